@@ -1,0 +1,44 @@
+"""Answer questions from documents, tag words and translate."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trivium.answer.predictor import Answerer as Answerer
+    from trivium.answer.results import Answer as Answer
+    from trivium.answer.results import Candidate as Candidate
+    from trivium.answer.results import Refusal as Refusal
+    from trivium.api.evaluate import evaluate as evaluate
+    from trivium.errors import InputError as InputError
+    from trivium.errors import ModelError as ModelError
+    from trivium.errors import TriviumError as TriviumError
+    from trivium.tag.predictor import Tagger as Tagger
+    from trivium.tag.results import Entity as Entity
+    from trivium.tag.results import Sentence as Sentence
+    from trivium.tag.results import Word as Word
+    from trivium.translate.predictor import Translator as Translator
+    from trivium.translate.results import Translation as Translation
+
+# Each name is imported on first use, so that `trivium --help` does not wait for PyTorch.
+_NAMES = {
+    "answer.predictor": ["Answerer"],
+    "answer.results": ["Answer", "Candidate", "Refusal"],
+    "api.evaluate": ["evaluate"],
+    "errors": ["InputError", "ModelError", "TriviumError"],
+    "tag.predictor": ["Tagger"],
+    "tag.results": ["Entity", "Sentence", "Word"],
+    "translate.predictor": ["Translator"],
+    "translate.results": ["Translation"],
+}
+_MODULES = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'trivium' has no attribute {name!r}")
+    return getattr(import_module(f"trivium.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,106 @@
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import Literal, overload
+
+import numpy as np
+
+from trivium.answer.abstaining import can_abstain
+from trivium.answer.data import Context, Question
+from trivium.answer.reader import Reader
+from trivium.answer.results import Answer, Refusal
+from trivium.answer.spans import best_answer
+from trivium.checkpoints import ModelName
+from trivium.checkpoints.tokenizer_files import load_tokenizer
+from trivium.errors import InputError
+from trivium.files import cache
+from trivium.runtime.loading import load_engine
+from trivium.runtime.predictor import Predictor, require_many
+from trivium.runtime.samples import Sample
+from trivium.runtime.settings import Device, Precision, Settings, require_choice, require_positive
+from trivium.runtime.trials import encoder_trial
+from trivium.text.packing import Tokens
+
+DEFAULT_MODEL = "deepset/roberta-base-squad2"
+LOGIT_TOLERANCE = 0.16
+
+NoAnswer = Literal["auto", "on", "off"]
+Pairs = Iterable[tuple[str, Context] | Question | Refusal]
+
+
+class Answerer(Predictor):
+    """Finds the span of a text, of any length, that answers a question."""
+
+    def __init__(
+        self,
+        model: ModelName | None = None,
+        *,
+        no_answer: NoAnswer = "auto",
+        device: Device = "auto",
+        precision: Precision = "auto",
+        threads: int | None = None,
+    ) -> None:
+        require_choice("no_answer", no_answer, NoAnswer)
+        settings = Settings(device, precision, threads)
+        model = DEFAULT_MODEL if model is None else model
+        super().__init__(model, "answer", no_answer=no_answer, **vars(settings))
+        self._tokenizer = load_tokenizer(self.checkpoint)
+        trial = encoder_trial(self._tokenizer, self._tokenise_sample, tolerance=LOGIT_TOLERANCE)
+        self.engine = load_engine(self.checkpoint, "answer", settings, trial)
+        self.reader = Reader(self.engine, self._tokenizer)
+        abstains = self._can_abstain() if no_answer == "auto" else no_answer == "on"
+        self.threshold = 0.0 if abstains else None
+        """By how much the logit of "no answer" must win; None if it never does."""
+
+    def answer(self, question: str, context: Context, *, top_k: int = 1) -> Answer:
+        """`context` is a text, or a mapping from documents' names to their texts."""
+        return next(self.answer_many([Question(question, context)], top_k=top_k))
+
+    @overload
+    def answer_many(self, pairs: Pairs, *, top_k: int = 1) -> Iterator[Answer]: ...
+
+    @overload
+    def answer_many(
+        self, pairs: Pairs, *, top_k: int = 1, keep_going: bool
+    ) -> Iterator[Answer | Refusal]: ...
+
+    def answer_many(
+        self, pairs: Pairs, *, top_k: int = 1, keep_going: bool = False
+    ) -> Iterator[Answer | Refusal]:
+        """Answers to pairs of question and context, in order.
+
+        A pair that cannot be used raises InputError or, with `keep_going`, yields a Refusal.
+        """
+        require_many("answer_many", pairs)
+        require_positive("top_k", top_k)
+        for reading, logits in self.reader.read(map(_as_question, pairs, count(1))):
+            if not isinstance(reading, Refusal):
+                yield best_answer(reading, logits, top_k=top_k, threshold=self.threshold)
+            elif keep_going:
+                yield reading
+            else:
+                where = "" if reading.id is None else f"question {reading.id}: "
+                raise InputError(where + reading.error)
+
+    def _can_abstain(self) -> bool:
+        def ask(pairs: list[tuple[str, str]]) -> Iterator[Answer]:
+            for reading, logits in self.reader.read(Question(*pair) for pair in pairs):
+                assert not isinstance(reading, Refusal)
+                yield best_answer(reading, logits, top_k=1, threshold=0.0)
+
+        entry = cache.cache_path("abstains", self.checkpoint.fingerprint, self.precision)
+        return cache.remembered(entry, lambda: can_abstain(ask))
+
+    def _tokenise_sample(self, sample: Sample, max_tokens: int) -> list[Tokens]:
+        template, encode = self._tokenizer.pair, self._tokenizer.encode
+        question = encode(sample.question)[: max_tokens // 3]
+        context = encode(sample.text)[: max_tokens - len(question) - template.n_specials]
+        return [template.fill(np.array(question, np.int64), np.array(context, np.int64))[0]]
+
+
+def _as_question(pair: object, number: int) -> Question | Refusal:
+    match pair:
+        case Question() | Refusal():
+            return pair
+        case [question, context]:
+            return Question(question, context, number)
+    return Refusal(number, "expected a pair of question and context")

@@ -1,0 +1,90 @@
+"""From the logits of many windows to the best spans, on one scale.
+
+A span's logit is its start logit plus its end logit, in the window that likes it best. The logit
+of "no answer" is that of the first position, in the window that likes it least (Devlin et al.
+2019, section 4.3). Scores are one softmax over all of these.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trivium.answer.results import Answer, Candidate
+from trivium.answer.windows import Passage, Window
+from trivium.text.packing import Tokens
+
+MAX_ANSWER_UNITS = 30
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A question, ready for the network."""
+
+    id: str | int | None
+    documents: list[tuple[str | None, Passage, list[Window]]]
+    warnings: tuple[str, ...]
+
+    @property
+    def sequences(self) -> list[Tokens]:
+        return [window.tokens for _, _, windows in self.documents for window in windows]
+
+
+def best_answer(
+    reading: Reading, logits: Sequence[np.ndarray], *, top_k: int, threshold: float | None
+) -> Answer:
+    """ "No answer" wins if its logit beats the best span's by `threshold`; with None, never."""
+    no_answer = -np.inf
+    if threshold is not None and logits:
+        no_answer = min(float(window[0].sum()) for window in logits) - threshold
+
+    normaliser, ranked, unread = no_answer, [], iter(logits)
+    for name, passage, windows in reading.documents:
+        table = _span_logits(passage, windows, [next(unread) for _ in windows]).ravel()
+        if not len(table) or not np.isfinite(peak := table.max()):
+            continue
+        normaliser = np.logaddexp(normaliser, float(peak) + np.log(np.exp(table - peak).sum()))
+        for index in _largest(table, top_k):
+            first, extra = divmod(index, MAX_ANSWER_UNITS)
+            start, end = int(passage.units[first, 0]), int(passage.units[first + extra, 1])
+            ranked.append((float(table[index]), passage.text[start:end], start, end, name))
+    ranked.sort(key=lambda span: -span[0])
+
+    def score(logit: float) -> float:
+        return min(float(np.exp(logit - normaliser)), 1.0)
+
+    found = tuple(Candidate(text, a, b, score(x), name) for x, text, a, b, name in ranked[:top_k])
+    if found and ranked[0][0] >= no_answer:
+        best = vars(found[0])
+    else:
+        best = {"answer": "", "start": None, "end": None, "score": score(no_answer) if found else 1.0}
+    return Answer(id=reading.id, **best, candidates=found, warnings=reading.warnings)
+
+
+def _span_logits(passage: Passage, windows: list[Window], logits: list[np.ndarray]) -> np.ndarray:
+    """(units, lengths) The logit of each span by its first unit; -inf for those that cannot be."""
+    table = np.full((len(passage.units), MAX_ANSWER_UNITS), -np.inf, np.float32)
+    for window, window_logits in zip(windows, logits, strict=True):
+        pieces = slice(window.pieces.start, window.pieces.stop)
+        first, last = passage.first_units[pieces], passage.last_units[pieces]
+        visible = first <= last
+        if not visible.any():
+            continue
+        first, last, piece_logits = first[visible], last[visible], window_logits[1:][visible]
+        origin, n_units = first.min(), last.max() + 1 - first.min()
+        starts, ends = np.full((2, n_units + MAX_ANSWER_UNITS), -np.inf, np.float32)
+        np.maximum.at(starts, first - origin, piece_logits[:, 0])
+        np.maximum.at(ends, last - origin, piece_logits[:, 1])
+        ends_by_start = np.lib.stride_tricks.as_strided(
+            ends, (n_units, MAX_ANSWER_UNITS), ends.strides * 2
+        )
+        rows = table[origin : origin + n_units]
+        np.maximum(rows, starts[:n_units, None] + ends_by_start, out=rows)
+    return table
+
+
+def _largest(values: np.ndarray, k: int) -> list[int]:
+    if k == 1:
+        return [int(values.argmax())]
+    top = np.sort(np.argpartition(-values, min(k, len(values)) - 1)[:k])
+    return top[np.isfinite(values[top])].tolist()

@@ -1,0 +1,58 @@
+"""Loading a checkpoint's tokenizer, without `transformers` where that can be done."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import tokenizers
+
+from trivium.checkpoints.checkpoint import Checkpoint
+from trivium.errors import ModelError
+from trivium.files import cache
+from trivium.text.tokenizer import Tokenizer
+
+
+def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
+    shipped = checkpoint.folder / "tokenizer.json"
+    if shipped.exists():
+        try:
+            return Tokenizer(tokenizers.Tokenizer.from_file(str(shipped)))
+        except Exception as error:  # the library raises nothing narrower
+            raise ModelError(f"{checkpoint.name}: cannot read tokenizer.json: {error}") from error
+
+    converted = cache.cache_path("tokenizers", checkpoint.fingerprint)
+    with suppress(Exception):
+        return Tokenizer(tokenizers.Tokenizer.from_file(str(converted)))
+    backend = getattr(transformers_tokenizer(checkpoint), "backend_tokenizer", None)
+    if backend is None:
+        raise ModelError(f"{checkpoint.name} has a tokenizer that cannot give character offsets")
+    cache.store(converted, lambda draft: draft.write_text(backend.to_str(), encoding="utf-8"))
+    return Tokenizer(backend)
+
+
+def transformers_tokenizer(checkpoint: Checkpoint) -> Any:
+    # With no files, transformers would make up a vocabulary of special tokens alone.
+    if not any(any(checkpoint.folder.glob(kind)) for kind in ("tokenizer.json", "vocab*", "*.model")):
+        raise ModelError(f"{checkpoint.name} has no tokenizer files")
+    with quiet_transformers(checkpoint) as transformers:
+        return transformers.AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False)
+
+
+@contextmanager
+def quiet_transformers(checkpoint: Checkpoint) -> Iterator[Any]:
+    """The `transformers` module, with its logs off and its errors made into one line."""
+    import transformers  # takes seconds, so only when it is needed
+
+    logging = transformers.utils.logging
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield transformers
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise ModelError(f"transformers cannot load {checkpoint.name}: {reason}") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,1 @@
+"""Reading and writing files: lines, JSON, atomic writes and the cache folder."""

@@ -1,0 +1,51 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from trivium.errors import InputError
+from trivium.files.lines import TextFile
+
+_BLANK = re.compile(r"\s*")
+
+
+def json_values(file: TextFile) -> Iterator[tuple[int, Any]]:
+    """The values in a file, one per line or spread over many, each with its first line's number.
+
+    A line of JSON Lines that cannot be parsed comes as an InputError in its place.
+    """
+    lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
+    n_read = 0
+    for number, line in lines:
+        try:
+            yield number, json.loads(line)
+        except (ValueError, RecursionError) as error:
+            if not n_read and (file.suffix != ".jsonl" or line.strip() in "{["):
+                yield from _whole_values(file, number, line, lines)
+                return
+            yield number, _invalid(file, number, error)
+        n_read += 1
+
+
+def _whole_values(
+    file: TextFile, first: int, line: str, rest: Iterator[tuple[int, str]]
+) -> Iterator[tuple[int, Any]]:
+    numbers, lines = zip((first, line), *rest, strict=True)
+    text, position, index = "".join(lines), 0, 0
+    while (start := _BLANK.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        index += text.count("\n", position, start)
+        try:
+            value, position = json.JSONDecoder().raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            at = min(getattr(error, "lineno", 1), len(numbers)) - 1
+            raise _invalid(file, numbers[at], error) from error
+        yield numbers[index], value
+        index += text.count("\n", start, position)
+
+
+def _invalid(file: TextFile, line: int, error: Exception) -> InputError:
+    if isinstance(error, json.JSONDecodeError):
+        return file.error(line, f"not valid JSON at column {error.colno} ({error.msg})")
+    return file.error(line, "the JSON is nested too deeply, or holds a number that is too long")

@@ -1,0 +1,1 @@
+"""The operations for CPU inference: int8 matrix products with fused Numba kernels between them."""

@@ -1,0 +1,145 @@
+"""The int8 matrix product, the one part of the fast path that differs between CPUs."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from trivium.errors import InputError
+from trivium.ops import cpu
+from trivium.ops.int8 import scratch, short_sums
+from trivium.ops.int8.compiling import kernel
+from trivium.ops.int8.tiles import Tile
+
+Multiply = Callable[[np.ndarray], np.ndarray]
+"""Unsigned codes (rows, inputs) -> float32 sums times each output's scale (rows, outputs)."""
+
+
+class Multiplier(Protocol):
+    name: str
+    short_sums: bool
+    """Whether both sides must keep the bounds of `short_sums`; codes then count from 128."""
+
+    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
+        """Lay out int8 weights (outputs, inputs) in the form that is stored."""
+
+    def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply: ...
+
+
+class TileMultiplier:
+    """Trivium's own product, for VNNI and for AVX2."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.tile = _TILES[name]
+        self.short_sums = self.tile.short_sums
+        self._kernel = _product_kernel(name)
+
+    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
+        panels = codes.unflatten(0, (-1, self.tile.n_outputs)).unflatten(2, (-1, 4))
+        seeds = short_sums.seeds(codes) if self.short_sums else torch.zeros(1, 1, dtype=torch.int32)
+        return {"panels": panels.transpose(1, 2).flatten(1).contiguous(), "seeds": seeds}
+
+    def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply:
+        arrays = scratch.copy(stored["panels"].numpy()), scratch.copy(stored["seeds"].numpy())
+        scale_row = scratch.copy(scales[None].numpy())
+
+        def multiply(codes: np.ndarray) -> np.ndarray:
+            out = scratch.matrix("sums", len(codes), scale_row.size)
+            self._kernel(codes, *arrays, scale_row, out)
+            return out
+
+        return multiply
+
+
+class OneDnnMultiplier:
+    """oneDNN's product, through PyTorch's private operators. It is the way to reach AMX."""
+
+    name = "onednn"
+    short_sums = False
+
+    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
+        return {"codes": codes}
+
+    def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply:
+        packed = torch.ops.onednn.qlinear_prepack(stored["codes"], None)
+        zero_points = torch.zeros(len(scales), dtype=torch.int64)
+        settings = (None, 1.0, 0, torch.float32, "none", [], "")
+
+        def multiply(codes: np.ndarray) -> np.ndarray:
+            # oneDNN compiles anew for every shape, so the row count is rounded up.
+            padded = torch.from_numpy(scratch.with_spare_rows(codes))
+            out = torch.ops.onednn.qlinear_pointwise.default(
+                padded, 1.0, 0, packed, scales, zero_points, *settings
+            )
+            return out.numpy()[: len(codes)]
+
+        return multiply
+
+    def is_exact(self) -> bool:
+        """False where oneDNN is held to AVX2, whose sums saturate, or the operators have changed."""
+        weights = torch.full((64, 64), 127, dtype=torch.int8)
+        codes = scratch.matrix("codes", 1, 64, np.uint8)
+        codes[:] = 255
+        try:
+            sums = self.bind(self.arrange(weights), torch.ones(64))(codes)
+        except (AttributeError, RuntimeError, TypeError):
+            return False
+        return bool((sums == 64 * 127 * 255).all())
+
+
+_TILES = {
+    "avx512-vnni": Tile(n_rows=6, n_registers=4, lanes=16),
+    "avx-vnni": Tile(n_rows=6, n_registers=2, lanes=8),
+    "avx2": Tile(n_rows=5, n_registers=2, lanes=8, short_sums=True),
+}
+_MULTIPLY_512, _MULTIPLY_256, _MULTIPLY_SHORT = (tile.intrinsic() for tile in _TILES.values())
+_CODES_IN_CACHE = 400_000
+"""Bytes of input rows that stay in the second-level cache while the panels pass."""
+
+
+def _product_kernel(name: str) -> Callable[..., None]:
+    which, height, width = list(_TILES).index(name), _TILES[name].n_rows, _TILES[name].n_outputs
+    is_512, is_256 = which == 0, which == 1  # plain constants, which Numba can prune and cache by
+
+    def product(codes: Any, panels: Any, seeds: Any, scales: Any, out: Any) -> None:
+        n_rows, n_inputs = codes.shape
+        n_passes = 1 + n_rows * n_inputs // _CODES_IN_CACHE
+        stride = -(-n_rows // (n_passes * height)) * height
+        for first in range(0, n_rows, max(stride, 1)):
+            for panel in range(len(panels)):
+                for row in range(first, min(first + stride, n_rows), height):
+                    # Each of a panel's first four tiles fetches a quarter of the next panel.
+                    quarter = min((row - first) // height, 3)
+                    ahead = (4 * (panel + 1) + quarter) * n_inputs * width // 4
+                    n = min(height, n_rows - row)
+                    if is_512:
+                        _MULTIPLY_512(codes, row, n, panels, panel, seeds, scales, out, ahead)
+                    elif is_256:
+                        _MULTIPLY_256(codes, row, n, panels, panel, seeds, scales, out, ahead)
+                    else:
+                        _MULTIPLY_SHORT(codes, row, n, panels, panel, seeds, scales, out, ahead)
+
+    return kernel(product)
+
+
+@cache
+def available_multipliers() -> dict[str, Multiplier]:
+    """Every product that is exact on this CPU, fastest first."""
+    needs = {"avx512-vnni": "avx512vnni", "avx-vnni": "avxvnni", "avx2": "avx2"}
+    found: list[Multiplier] = [TileMultiplier(n) for n in needs if needs[n] in cpu.features()]
+    if (library := OneDnnMultiplier()).is_exact():
+        found.insert(0 if "amx-int8" in cpu.features() else len(found), library)
+    return {multiplier.name: multiplier for multiplier in found}
+
+
+def choose_multiplier() -> Multiplier:
+    available = available_multipliers()
+    name = os.environ.get("TRIVIUM_INT8_KERNEL") or next(iter(available))
+    if name not in available:
+        raise InputError(f"TRIVIUM_INT8_KERNEL is {name}; this CPU runs {', '.join(available)}")
+    return available[name]

@@ -1,0 +1,228 @@
+"""A vector of floats for Numba, so that kernels state their vector code and don't hope for it.
+
+A vector is two registers wide, which gives the CPU two independent chains of work. Loads and
+stores take a C-contiguous matrix, a row and a column, and check no bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from trivium.ops import cpu
+
+LANES = 32 if "avx512f" in cpu.features() else 16
+Vector = Any
+
+INT8, INT16, INT32, INT64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_HALVES = ir.VectorType(ir.HalfType(), LANES)
+_INTS = ir.VectorType(INT32, LANES)
+_FAST = ("nnan", "nsz", "contract", "reassoc")
+
+
+class _VectorType(types.Type):
+    pass
+
+
+_VECTOR = _VectorType("vector")
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def emitted(result: Any = types.void) -> Callable[[Callable[..., Any]], Any]:
+    """Make `emit(builder, *arguments)`, which writes LLVM IR, callable from kernels.
+
+    Integers arrive as i64, floats as vectors, and arrays as Numba's array structures.
+    """
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def convert(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.Array):
+                assert kind.layout == "C"
+                return context.make_array(kind)(context, builder, value)
+            if isinstance(kind, types.Float):
+                return repeat(builder, context.cast(builder, value, kind, types.float32), LANES)
+            return value if kind is _VECTOR else context.cast(builder, value, kind, types.int64)
+
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            pairs = zip(signature.args[0], cgutils.unpack_tuple(builder, packed[0]), strict=True)
+            value = emit(builder, *(convert(context, builder, *pair) for pair in pairs))
+            return context.get_dummy_value() if result is types.void else value
+
+        def declare(typing_context: Any, *arguments: Any) -> Any:
+            return result(types.StarArgTuple.from_types(arguments)), generate
+
+        return intrinsic(declare)
+
+    return decorate
+
+
+def call(builder: Any, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, arguments, **flags)
+
+
+def repeat(builder: Any, value: Any, count: int) -> Any:
+    one = builder.insert_element(ir.VectorType(value.type, count)(None), value, INT32(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(INT32, count)(None))
+
+
+def address(builder: Any, matrix: Any, row: Any, column: Any, kind: Any) -> Any:
+    offset = builder.add(builder.mul(row, builder.extract_value(matrix.shape, 1)), column)
+    return builder.bitcast(builder.gep(matrix.data, [offset]), kind.as_pointer())
+
+
+def _read(builder: Any, kind: Any, *place: Any) -> Any:
+    return builder.load(address(builder, *place, kind), align=1)
+
+
+def _write(builder: Any, value: Any, *place: Any) -> None:
+    builder.store(value, address(builder, *place, value.type), align=1)
+
+
+def _mask(builder: Any, count: Any) -> Any:
+    limit = repeat(builder, builder.trunc(count, INT32), LANES)
+    return builder.icmp_signed("<", _INTS(list(range(LANES))), limit)
+
+
+@emitted(_VECTOR)
+def splat(builder: Any, value: Any) -> Any:
+    return value
+
+
+@emitted(_VECTOR)
+def load(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return _read(builder, _FLOATS, matrix, row, column)
+
+
+@emitted(_VECTOR)
+def load_within(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Like `load`, with zeros for what lies past the end of the row."""
+    left = builder.sub(builder.extract_value(matrix.shape, 1), column)
+    pointer = address(builder, matrix, row, column, _FLOATS)
+    arguments = pointer, INT32(1), _mask(builder, left), _FLOATS(None)
+    return call(builder, f"llvm.masked.load.v{LANES}f32.p0", _FLOATS, *arguments)
+
+
+@emitted(_VECTOR)
+def load_one(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """One element, in every lane."""
+    return repeat(builder, _read(builder, ir.FloatType(), matrix, row, column), LANES)
+
+
+@emitted()
+def store(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
+    _write(builder, vector, matrix, row, column)
+
+
+@emitted(_VECTOR)
+def load_halves(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return builder.fpext(_read(builder, _HALVES, matrix, row, column), _FLOATS)
+
+
+@emitted()
+def store_halves(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
+    _write(builder, builder.fptrunc(vector, _HALVES), matrix, row, column)
+
+
+@emitted()
+def store_bytes(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
+    """Store values in [0, 256), rounded down."""
+    whole = builder.trunc(builder.fptosi(vector, _INTS), ir.VectorType(INT8, LANES))
+    _write(builder, whole, matrix, row, column)
+
+
+@emitted()
+def transpose(builder: Any, source: Any, row: Any, column: Any, target: Any) -> None:
+    """Copy the square at (row, column) of `source`, transposed, to (column, row) of `target`."""
+    half = LANES // 2
+    lines = [
+        _read(builder, _FLOATS, source, builder.add(row, INT64(i)), column) for i in range(LANES)
+    ]
+    orders = [_INTS([s + i // 2 + i % 2 * LANES for i in range(LANES)]) for s in (0, half)]
+    for _ in range(half.bit_length()):  # a transpose is log2(LANES) perfect shuffles
+        pairs = zip(lines[:half], lines[half:], strict=True)
+        lines = [builder.shuffle_vector(a, b, order) for a, b in pairs for order in orders]
+    for i, line in enumerate(lines):
+        _write(builder, line, target, builder.add(column, INT64(i)), row)
+
+
+def emit_prefetch(builder: Any, pointer: Any, *, write: bool = False) -> None:
+    """Ask for a cache line; one that will be read goes only as far as the second level."""
+    line = builder.bitcast(pointer, INT8.as_pointer())
+    hints = INT32(int(write)), INT32(3 if write else 2), INT32(1)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), line, *hints)
+
+
+@emitted()
+def prefetch(builder: Any, matrix: Any, row: Any, column: Any) -> None:
+    emit_prefetch(builder, address(builder, matrix, row, column, INT8))
+
+
+@emitted(_VECTOR)
+def first_lanes(builder: Any, vector: Any, count: Any, filler: Any) -> Any:
+    """The first `count` lanes of `vector`, and `filler` in the rest."""
+    return builder.select(_mask(builder, count), vector, filler)
+
+
+@emitted(_VECTOR)
+def swap_pairs(builder: Any, vector: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, _INTS([i ^ 1 for i in range(LANES)]))
+
+
+@emitted(_VECTOR)
+def sum_by_quarter(builder: Any, vector: Any) -> Any:
+    """In each lane, the sum of all lanes with the same index modulo 4."""
+    step = LANES // 2
+    while step >= 4:
+        other = builder.shuffle_vector(vector, vector, _INTS([i ^ step for i in range(LANES)]))
+        vector = builder.fadd(vector, other)
+        step //= 2
+    return vector
+
+
+@emitted(_VECTOR)
+def exp2(builder: Any, x: Any) -> Any:
+    """2 ** x to five digits, for x up to 126."""
+    x = call(builder, f"llvm.maxnum.v{LANES}f32", _FLOATS, x, _FLOATS(-125.0), fastmath=_FAST)
+    rounder = _FLOATS(1.5 * 2**23)  # adding this leaves the nearest integer in the low bits
+    shifted = builder.fadd(x, rounder)
+    fraction = builder.fsub(x, builder.fsub(shifted, rounder))
+    power = _FLOATS(0.00957010)
+    for coefficient in (0.05591786, 0.24024745, 0.69312181, 0.99999926):
+        power = call(builder, f"llvm.fma.v{LANES}f32", _FLOATS, power, fraction, _FLOATS(coefficient))
+    exponent = builder.shl(builder.bitcast(shifted, _INTS), _INTS(23))
+    return builder.bitcast(builder.add(builder.bitcast(power, _INTS), exponent), _FLOATS)
+
+
+def _lanewise(name: str) -> Any:
+    full_name = f"llvm.{name}.v{LANES}f32"
+    return emitted(_VECTOR)(lambda b, *xs: call(b, full_name, _FLOATS, *xs, fastmath=_FAST))
+
+
+def _across(name: str, *start: Any) -> Any:
+    full_name = f"llvm.vector.reduce.{name}.v{LANES}f32"
+    return emitted(types.float32)(
+        lambda b, x: call(b, full_name, ir.FloatType(), *start, x, fastmath=_FAST)
+    )
+
+
+maximum, minimum = _lanewise("maxnum"), _lanewise("minnum")
+largest, smallest, total = _across("fmax"), _across("fmin"), _across("fadd", ir.FloatType()(0))
+
+
+def _define_operator(python_operator: Any, instruction: str) -> None:
+    apply = emitted(_VECTOR)(lambda b, x, y: getattr(b, instruction)(x, y, flags=("contract",)))
+
+    @overload(python_operator, jit_options={"forceinline": True})
+    def _(x, y):  # type: ignore[no-untyped-def]  # Numba wants both signatures the same
+        return (lambda x, y: apply(x, y)) if _VECTOR in (x, y) else None
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define_operator(getattr(operator, _name), _instruction)

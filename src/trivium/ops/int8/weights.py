@@ -1,0 +1,54 @@
+"""Turning a float linear layer into int8, with its input's outliers smoothed away."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from trivium.ops.int8 import short_sums
+from trivium.ops.int8.products import Multiplier
+from trivium.ops.int8.scratch import round_up
+from trivium.ops.int8.simd import LANES
+from trivium.ops.int8.tiles import BLOCK
+from trivium.ops.layers import Linear
+import os
+
+def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> dict[str, Tensor]:
+    """The tensors that stand for `layer`, given (tokens, inputs) samples of what it reads.
+
+    Each input channel is centred, with its mean folded into the bias, and half of its range (on
+    a log scale) moves into the weights: SmoothQuant, Xiao et al. 2023, section 4.
+    """
+    weight = layer.weight.detach().float()
+    mean = samples.mean(0)
+    A=float(os.environ.get("A",.5))
+    if os.environ.get("S","max")=="max":
+        spread = _floored((samples - mean).abs().amax(0))
+        divisor = spread**A / _floored(weight.abs().amax(0))**(1-A)
+    else:
+        spread = _floored((samples - mean).square().mean(0).sqrt())
+        divisor = spread**A / _floored(weight.square().mean(0).sqrt())**(1-A)
+    bias = weight @ mean + (0 if layer.bias is None else layer.bias.detach())
+
+    n_outputs, n_inputs = weight.shape
+    extra_inputs, extra_outputs = -n_inputs % BLOCK, -n_outputs % BLOCK
+    weight = F.pad(weight * divisor, (0, extra_inputs, 0, extra_outputs))
+    if multiplier.short_sums:
+        scales = short_sums.weight_scales(weight)
+    else:
+        scales = weight.abs().amax(1) / 127
+    scales = scales.clamp(min=1e-20)
+    codes = (weight / scales[:, None]).round()
+    return {
+        **multiplier.arrange(codes.to(torch.int8)),
+        "scales": scales,
+        "smoothing": F.pad(torch.stack([1 / divisor, -mean / divisor]), (0, extra_inputs)),
+        "columns": torch.stack([codes.sum(1) * scales, F.pad(bias, (0, extra_outputs))]),
+    }
+
+
+def _floored(ranges: Tensor) -> Tensor:
+    """A channel that was quiet in the samples may not be in use, so it is not blown up."""
+    return ranges.clamp(min=max(float(ranges.mean()) * float(os.environ.get("FL",.5)), 1e-8))

@@ -1,0 +1,120 @@
+"""The operations in plain PyTorch: the reference, and the path for training, GPUs and any CPU."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from trivium.ops.interface import Activation, Candidates, Heads, Lookup
+from trivium.ops.layers import Linear, Norm
+from trivium.text.packing import Indices, Packing
+
+ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "gelu": F.gelu,
+    "gelu_tanh": partial(F.gelu, approximate="tanh"),
+    "relu": F.relu,
+    "silu": F.silu,
+}
+
+
+@dataclass
+class TorchOps:
+    """Products run in `dtype`. The residual stream and the norms are always float32."""
+
+    dtype: torch.dtype = torch.float32
+
+    def enter(self, embedded: Tensor, norm: Norm | None, *, into: Linear) -> tuple[Tensor, Tensor]:
+        return (embedded, embedded) if norm is None else _branch(embedded, norm)
+
+    def linear(self, x: Tensor, layer: Linear) -> Tensor:
+        bias = None if layer.bias is None else layer.bias.to(self.dtype)
+        return F.linear(x.to(self.dtype), layer.weight.to(self.dtype), bias)
+
+    def activate(
+        self, product: Tensor, activation: Activation, *, gated: bool, into: Linear
+    ) -> Tensor:
+        if gated:
+            gate, value = product.chunk(2, dim=-1)
+            return ACTIVATIONS[activation](gate) * value
+        return ACTIVATIONS[activation](product)
+
+    def add_norm(
+        self, product: Tensor, residual: Tensor, norm: Norm, *, into: Linear | None
+    ) -> tuple[Tensor, Tensor]:
+        return _branch(residual + product, norm)
+
+    def leave(self, product: Tensor, residual: Tensor, norm: Norm) -> Tensor:
+        return self.add_norm(product, residual, norm, into=None)[1]
+
+    def attend(
+        self, qkv: Tensor, packing: Packing, heads: Heads, bias: Tensor | None, *, into: Linear
+    ) -> Tensor:
+        padded = take_rows(qkv, packing.rows).unflatten(-1, (3, heads.count, heads.width))
+        query, key, value = (part.transpose(1, 2) for part in padded.unbind(2))
+        attended = _attention(query, key, value, packing.mask, bias, heads)
+        return take_rows(attended.flatten(0, 1), np.flatnonzero(packing.mask))
+
+    def keep_rows(self, residual: Tensor, x: Tensor, rows: Indices) -> tuple[Tensor, Tensor]:
+        return take_rows(residual, rows), take_rows(x, rows)
+
+    def remember(self, product: Tensor, *, skip: int, table: Tensor | None, at: int) -> Tensor:
+        new = product[:, skip:]
+        if table is None:
+            return new
+        end = at + len(new)
+        if end > len(table):
+            table = torch.cat([table[:at], table.new_empty(end, table.shape[1])])
+        table[at:end] = new
+        return table
+
+    def attend_to(
+        self,
+        queries: Tensor,
+        table: Tensor,
+        lookup: Lookup,
+        heads: Heads,
+        bias: Tensor | None,
+        *,
+        column: int,
+        into: Linear,
+    ) -> Tensor:
+        query = queries[:, : heads.total_width].unflatten(-1, (heads.count, 1, heads.width))
+        found = take_rows(table[:, column : column + 2 * heads.total_width], lookup.rows)
+        key, value = found.unflatten(-1, (2, heads.count, heads.width)).permute(2, 0, 3, 1, 4)
+        real = np.arange(lookup.rows.shape[1]) < lookup.counts[:, None]
+        return _attention(query, key, value, real, bias, heads)[:, 0]
+
+    def best_tokens(self, logits: Tensor, k: int) -> Candidates:
+        best = logits.float().log_softmax(-1).topk(min(k, logits.shape[-1]))
+        return best.values.cpu().numpy(), best.indices.cpu().numpy()
+
+
+def take_rows(matrix: Tensor, rows: Indices) -> Tensor:
+    """`matrix[rows]`, by the fastest of PyTorch's ways to do it."""
+    index = torch.from_numpy(rows.ravel()).to(matrix.device)
+    return matrix.index_select(0, index).unflatten(0, rows.shape)
+
+
+def _branch(x: Tensor, norm: Norm) -> tuple[Tensor, Tensor]:
+    if norm.rms:
+        normed = F.rms_norm(x, x.shape[-1:], norm.weight, norm.eps)
+    else:
+        normed = F.layer_norm(x, x.shape[-1:], norm.weight, norm.bias, norm.eps)
+    return x if norm.pre else normed, normed
+
+
+def _attention(
+    query: Tensor, key: Tensor, value: Tensor, real: np.ndarray, bias: Tensor | None, heads: Heads
+) -> Tensor:
+    """(batch, heads, tokens, width) each -> (batch, queries, heads * width)."""
+    mask = torch.from_numpy(real).to(query.device)[:, None, None]
+    if bias is not None:
+        keys = torch.arange(key.shape[2], device=bias.device)
+        offsets = keys - keys[-query.shape[2] :, None] + bias.shape[1] // 2
+        mask = torch.where(mask, bias[:, offsets].to(query.dtype), -torch.inf)
+    attended = F.scaled_dot_product_attention(query, key, value, mask, scale=heads.scale)
+    return attended.transpose(1, 2).flatten(2)

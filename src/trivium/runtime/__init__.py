@@ -1,0 +1,1 @@
+"""Running a network: device, precision, calibration, streams and the `transformers` adapter."""

@@ -1,0 +1,96 @@
+"""Any other architecture, run by `transformers` behind the interface of Trivium's networks."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from trivium.checkpoints import Checkpoint, Task
+from trivium.checkpoints.tokenizer_files import quiet_transformers
+from trivium.errors import ModelError
+from trivium.ops import TorchOps
+from trivium.ops.interface import Candidates
+from trivium.ops.pytorch import take_rows
+from trivium.text.packing import Batch, Indices
+
+_AUTO_CLASSES = {
+    "answer": "AutoModelForQuestionAnswering",
+    "tag": "AutoModelForTokenClassification",
+    "translate": "AutoModelForSeq2SeqLM",
+}
+
+
+def load_foreign(checkpoint: Checkpoint, task: Task) -> nn.Module:
+    with quiet_transformers(checkpoint) as transformers:
+        model, report = getattr(transformers, _AUTO_CLASSES[task]).from_pretrained(
+            checkpoint.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(f"{checkpoint.name} has no trained weights for {missing[0]}")
+    return ForeignDecoder(model) if task == "translate" else ForeignEncoder(model)
+
+
+class _Foreign(nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        n_positions = getattr(model.config, "max_position_embeddings", 0)
+        # Some architectures spend their first two positions on padding.
+        self.max_tokens = min(n_positions - 2, 512) if n_positions > 2 else 512
+
+    def _autocast(self, ops: TorchOps) -> torch.autocast:
+        return torch.autocast(self.model.device.type, ops.dtype, enabled=ops.dtype != torch.float32)
+
+    def _padded(self, batch: Batch) -> dict[str, Tensor]:
+        rows, mask = batch.packing.rows, batch.packing.mask
+        padding_id = getattr(self.model.config, "pad_token_id", None) or 0
+        inputs = {"input_ids": np.where(mask, batch.ids[rows], padding_id), "attention_mask": mask}
+        takes_segments = "token_type_ids" in inspect.signature(self.model.forward).parameters
+        if takes_segments and getattr(self.model.config, "type_vocab_size", 2) > 1:
+            inputs["token_type_ids"] = batch.segments[rows]
+        return {name: torch.from_numpy(x).to(self.model.device).long() for name, x in inputs.items()}
+
+
+class ForeignEncoder(_Foreign):
+    def forward(self, ops: TorchOps, batch: Batch) -> Tensor:
+        with self._autocast(ops):
+            output = self.model(**self._padded(batch))
+        if "logits" in output:
+            logits = output.logits
+        else:
+            logits = torch.stack([output.start_logits, output.end_logits], dim=-1)
+        return take_rows(logits.flatten(0, 1), np.flatnonzero(batch.packing.mask)[batch.read]).float()
+
+
+class ForeignDecoder(_Foreign):
+    def start(self, ops: TorchOps, batch: Batch, max_steps: int) -> "_ForeignDecoding":
+        inputs = self._padded(batch)
+        with self._autocast(ops):
+            encoded = self.model.get_encoder()(**inputs).last_hidden_state
+        return _ForeignDecoding(self, ops, encoded, inputs["attention_mask"])
+
+
+class _ForeignDecoding:
+    def __init__(self, network: ForeignDecoder, ops: TorchOps, encoded: Tensor, mask: Tensor) -> None:
+        self._network, self._ops = network, ops
+        self._encoded, self._mask = encoded, mask
+        self._cache: Any = None
+
+    def step(self, tokens: Indices, k: int) -> Candidates:
+        with self._network._autocast(self._ops):
+            output = self._network.model(
+                encoder_outputs=(self._encoded,),
+                attention_mask=self._mask,
+                decoder_input_ids=torch.from_numpy(tokens[:, None]).to(self._mask.device),
+                past_key_values=self._cache,
+                use_cache=True,
+            )
+        self._cache = output.past_key_values
+        return self._ops.best_tokens(output.logits[:, -1], k)
+
+    def select(self, rows: Indices) -> None:
+        self._encoded, self._mask = take_rows(self._encoded, rows), take_rows(self._mask, rows)
+        if self._cache is not None:
+            self._cache.reorder_cache(torch.from_numpy(rows).to(self._mask.device))

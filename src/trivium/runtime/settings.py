@@ -1,0 +1,41 @@
+"""Where a model runs and how precisely. Importing this does not import PyTorch."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from trivium.errors import InputError
+
+Device = Literal["auto", "cpu", "cuda"]
+Precision = Literal["auto", "int8", "bf16", "fp16", "fp32"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    device: Device = "auto"
+    precision: Precision = "auto"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("device", self.device, Device)
+        require_choice("precision", self.precision, Precision)
+        if self.threads is not None:
+            require_positive("threads", self.threads)
+
+    @property
+    def n_threads(self) -> int:
+        if self.threads:
+            return self.threads
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+
+
+def require_choice(name: str, value: object, choices: object) -> None:
+    if value not in get_args(choices):
+        raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")
+
+
+def require_positive(name: str, value: object) -> None:
+    if not isinstance(value, int) or value < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}")

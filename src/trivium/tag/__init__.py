@@ -1,0 +1,1 @@
+"""Tagging words: parts of speech, named entities and the like."""

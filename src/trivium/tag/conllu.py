@@ -1,0 +1,76 @@
+"""CoNLL-U (universaldependencies.org/format.html)."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from trivium.errors import InputError
+from trivium.files.lines import TextFile
+from trivium.tag.data import Column, Row, WordFile, blocks
+from trivium.tag.labels import Field, Labels
+from trivium.tag.results import Sentence
+
+_INDICES = {"upos": 3, "xpos": 4, "feats": 5, "ner": 9}
+_N_FIELDS = 10
+_NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
+
+
+class ConlluFile(WordFile):
+    word_index = 1
+
+    def __init__(self, file: TextFile, lines: list[str]) -> None:
+        super().__init__(file, lines)
+        self.sentences = [rows for block in blocks(lines) if (rows := list(self._words(block)))]
+
+    def find_column(self, wanted: Column | None, labels: Collection[str] = ()) -> Column:
+        if wanted is None:
+            return Labels(list(labels)).field if labels else "upos"
+        for name, index in _INDICES.items():
+            if str(wanted).lower() in (name, str(index + 1)):
+                return name
+        raise InputError(f"in CoNLL-U the column is one of {', '.join(_INDICES)}, not {wanted}")
+
+    def _words(self, block: list[tuple[int, str]]) -> Iterator[Row]:
+        expected = 1
+        for number, line in block:
+            if line.startswith("#"):
+                continue
+            cells = line.split("\t")
+            if len(cells) != _N_FIELDS:
+                problem = f"CoNLL-U rows have 10 tab-separated columns, and this has {len(cells)}"
+                raise self.file.error(number, problem)
+            if cells[0] == str(expected):
+                expected += 1
+                yield Row(number, cells)
+            elif not _NOT_A_WORD.fullmatch(cells[0]):
+                hint = "; is a blank line missing before it?" if cells[0] == "1" else ""
+                raise self.file.error(number, f"expected word {expected}, not {cells[0]!r}{hint}")
+
+    def _tag(self, row: Row, column: Column) -> str:
+        cell = row.cells[_INDICES[str(column)]]
+        if column != "ner":
+            return cell
+        return next((item[4:] for item in cell.split("|") if item.upper().startswith("NER=")), "O")
+
+    def _retagged(self, content: str, column: Column, tag: str) -> str:
+        return "\t".join(_filled(content.split("\t"), str(column), tag))
+
+
+def _filled(cells: list[str], field: str, tag: str) -> list[str]:
+    if field == "ner":
+        items = [] if cells[-1] in ("_", "") else cells[-1].split("|")
+        old = (i for i, item in enumerate(items) if item.upper().startswith("NER="))
+        at = next(old, len(items))
+        tag = "|".join([*items[:at], f"NER={tag}", *items[at + 1 :]])
+    cells[_INDICES[field]] = tag
+    return cells
+
+
+def format_sentence(sentence: Sentence, number: int, field: Field) -> str:
+    """A sentence of raw text as new CoNLL-U."""
+    words, rows, text = sentence.words, [], ""
+    for i, word in enumerate(words):
+        glued = i + 1 < len(words) and words[i + 1].start == word.end
+        cells = [str(i + 1), word.text, *"_" * 7, "SpaceAfter=No" if glued else "_"]
+        rows.append("\t".join(_filled(cells, field, word.tag)))
+        text += word.text + ("" if glued else " ")
+    return "\n".join([f"# sent_id = {number}", f"# text = {text.rstrip()}", *rows, "", ""])

@@ -1,0 +1,37 @@
+"""Telling raw text, CoNLL-U and column files apart."""
+
+from itertools import islice
+from typing import Literal
+
+from trivium.files.lines import TextFile
+from trivium.tag.columns import ColumnFile
+from trivium.tag.conllu import ConlluFile
+from trivium.tag.data import WordFile, blocks
+from trivium.tag.entities import are_entity_tags
+
+InputFormat = Literal["auto", "text", "conllu", "columns"]
+_COLUMN_SUFFIXES = (".conll", ".iob", ".iob1", ".iob2", ".bio", ".bioes")
+
+
+def detect(file: TextFile, lines: list[str]) -> InputFormat:
+    """By the file's extension if that says, and otherwise by its first rows."""
+    rows = (line for block in blocks(lines) for _, line in block if not line.startswith("#"))
+    sample = [row for row in islice(rows, 200) if not row.startswith("-DOCSTART-")]
+    if file.suffix == ".conllu" or (sample and sample[0][0] == "1" and sample[0].count("\t") == 9):
+        return "conllu"
+    if file.suffix in _COLUMN_SUFFIXES:
+        return "columns"
+    tabbed = [cells for row in sample if len(cells := row.strip().split("\t")) > 1]
+    short = [cells for cells in tabbed if all(cell.count(" ") < 3 for cell in cells)]
+    ends_in_tag = [row for row in sample if are_entity_tags(row.split()[1:][-1:])]
+    return "columns" if 10 * max(len(short), len(ends_in_tag)) > 9 * len(sample) else "text"
+
+
+def parse(file: TextFile, lines: list[str], input_format: InputFormat = "auto") -> WordFile:
+    """For input that is known to have one word to a row."""
+    kind = detect(file, lines) if input_format == "auto" else input_format
+    return ConlluFile(file, lines) if kind == "conllu" else ColumnFile(file, lines)
+
+
+def read_word_file(file: TextFile) -> WordFile:
+    return parse(file, list(file.lines(keep_bom=True)))

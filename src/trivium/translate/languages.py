@@ -1,0 +1,60 @@
+"""Language codes, and the choice of a pair among those that a model has."""
+
+from collections.abc import Collection
+from functools import cache
+
+import langcodes
+from langcodes.registry_parser import parse_registry
+
+from trivium.errors import InputError
+
+Pair = tuple[str | None, str | None]
+"""None is a side that the model does not state, which any language matches."""
+
+
+def normalise(code: str) -> str:
+    """`FR`, `fr-CA`, `fra` and `fra_Latn` are all `fr`."""
+    base = code.strip().replace("_", "-").partition("-")[0].lower()
+    if not (2 <= len(base) <= 3 and base.isascii() and base.isalpha()):
+        raise InputError(f"{code!r} is not a language code; use one like en, fr or pt-BR")
+    if len(base) == 2:
+        return base
+    return langcodes.Language.get(base).prefer_macrolanguage().language or base
+
+
+def stated_languages(name: object) -> list[str | None]:
+    """What a Marian checkpoint means by `fr`, `de+nl`, or a family such as `roa` or `ROMANCE`."""
+    try:
+        codes = [normalise(code) for code in str(name or "").split("+")]
+    except InputError:
+        return [None]
+    return [None] if any(len(code) == 3 and code in _families() for code in codes) else [*codes]
+
+
+def choose_pair(pairs: Collection[Pair], source: str | None, target: str | None, model: str) -> Pair:
+    """The one pair that agrees with what the user asked for."""
+    wanted = [code and normalise(code) for code in (source, target)]
+    matches = [
+        pair
+        for pair in pairs
+        if all(not asked or has in (None, asked) for asked, has in zip(wanted, pair, strict=True))
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(f"choose the languages with --from and --to; {model} has {_listed(pairs)}")
+    asked = _listed([(wanted[0], wanted[1])])
+    raise InputError(f"{model} does not translate {asked}; it has {_listed(pairs)}")
+
+
+def _listed(pairs: Collection[Pair]) -> str:
+    if len(pairs) <= 12:
+        return ", ".join(sorted(f"{a or 'any'} to {b or 'any'}" for a, b in pairs))
+    sides = (", ".join(sorted({pair[i] or "any" for pair in pairs})) for i in (0, 1))
+    return " to ".join(f"({side})" for side in sides)
+
+
+@cache
+def _families() -> frozenset[str]:
+    entries = parse_registry()
+    return frozenset(e["Subtag"] for e in entries if e.get("Scope") in ("collection", "special"))

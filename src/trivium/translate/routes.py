@@ -1,0 +1,120 @@
+"""How a checkpoint is told which languages to translate between, and how it wants to be searched."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trivium.checkpoints import Checkpoint
+from trivium.checkpoints.tokenizer_files import load_tokenizer, transformers_tokenizer
+from trivium.errors import ModelError
+from trivium.text.packing import Tokens
+from trivium.text.tokenizer import Vocabulary
+from trivium.translate.languages import Pair, choose_pair, normalise, stated_languages
+from trivium.translate.search import SearchSettings
+from trivium.translate.vocabularies import MarianVocabulary, TransformersVocabulary
+
+_TASK = re.compile(r"translation_([a-z]{2,3})_to_([a-z]{2,3})")
+_MARIAN_TARGET = re.compile(r">>([a-z]{2,3}(?:_\w+)?)<<")
+_LANGUAGE_TOKEN = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}")  # NLLB, mBART
+
+
+@dataclass(frozen=True)
+class Route:
+    pair: Pair
+    vocabulary: Vocabulary
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    """The ids on either side of a source sentence."""
+    search: SearchSettings
+
+    def tokens(self, ids: list[int]) -> Tokens:
+        return Tokens(np.array([*self.before, *ids, *self.after], np.int64))
+
+
+def find_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
+    if checkpoint.config["model_type"] == "marian":
+        return _marian_route(checkpoint, source, target)
+    if checkpoint.config["model_type"] == "t5":
+        return _prefixed_route(checkpoint, load_tokenizer(checkpoint), source, target)
+    return _foreign_route(checkpoint, source, target)
+
+
+def _marian_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
+    vocabulary, stated = MarianVocabulary(checkpoint), checkpoint.read_json("tokenizer_config.json")
+    markers = {m[1]: i for p, i in vocabulary.ids.items() if (m := _MARIAN_TARGET.fullmatch(p))}
+    targets = {*map(normalise, markers)} or {*stated_languages(stated.get("target_lang"))}
+    pairs = [(a, b) for a in stated_languages(stated.get("source_lang")) for b in targets]
+    pair = choose_pair(pairs, source, target, checkpoint.name)
+    before = (markers[_variety(list(markers), pair[1], target)],) if markers else ()
+    search = _search_settings(checkpoint, {})
+    return Route(pair, vocabulary, before, search.end_ids[:1], search)
+
+
+def _prefixed_route(
+    checkpoint: Checkpoint, vocabulary: Vocabulary, source: str | None, target: str | None
+) -> Route:
+    listed = (checkpoint.config.get("task_specific_params") or {}).items()
+    tasks: dict[Pair, dict[str, Any]] = {
+        (normalise(m[1]), normalise(m[2])): task for name, task in listed if (m := _TASK.match(name))
+    } or {(None, None): {}}
+    pair = choose_pair(tasks, source, target, checkpoint.name)
+    prefix = _setting(checkpoint, tasks[pair], "prefix") or ""
+    search = _search_settings(checkpoint, tasks[pair])
+    return Route(pair, vocabulary, tuple(vocabulary.encode(prefix.rstrip())), search.end_ids[:1], search)
+
+
+def _foreign_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
+    tokenizer = transformers_tokenizer(checkpoint)
+    vocabulary = TransformersVocabulary(tokenizer)
+    markers = getattr(tokenizer, "lang_code_to_id", None) or {
+        token: i for token, i in tokenizer.get_added_vocab().items() if _LANGUAGE_TOKEN.fullmatch(token)
+    }
+    if markers:
+        codes = set(map(normalise, markers))
+        pair = choose_pair([(a, b) for a in codes for b in codes], source, target, checkpoint.name)
+        tokenizer.src_lang = _variety(list(markers), pair[0], source)
+        forced = markers[_variety(list(markers), pair[1], target)]
+        prefix, search = (), _search_settings(checkpoint, {}, first_id=forced)
+    else:
+        route = _prefixed_route(checkpoint, vocabulary, source, target)
+        pair, prefix, search = route.pair, route.before, route.search
+    whole, inner = tokenizer.encode("a"), tokenizer.encode("a", add_special_tokens=False)
+    at = whole.index(inner[0])
+    return Route(pair, vocabulary, (*whole[:at], *prefix), tuple(whole[at + len(inner) :]), search)
+
+
+def _variety(codes: list[str], language: str | None, asked: str | None) -> str:
+    """The model's own code for a language: the one asked for if it has that, else the plainest."""
+    exact = (asked or "").replace("-", "_").lower()
+    found = [code for code in codes if normalise(code) == language]
+    return min(found, key=lambda code: (code.lower() != exact, len(code), "Latn" in code, code))
+
+
+def _setting(checkpoint: Checkpoint, task: dict[str, Any], name: str) -> Any:
+    places = checkpoint.read_json("generation_config.json"), task, checkpoint.config
+    return next((place[name] for place in places if place.get(name) is not None), None)
+
+
+def _search_settings(
+    checkpoint: Checkpoint, task: dict[str, Any], first_id: int | None = None
+) -> SearchSettings:
+    def setting(name: str, default: Any = None) -> Any:
+        value = _setting(checkpoint, task, name)
+        return default if value is None else value
+
+    start, end = setting("decoder_start_token_id", setting("pad_token_id")), setting("eos_token_id")
+    if start is None or end is None:
+        raise ModelError(f"{checkpoint.name} states no decoder_start_token_id or no eos_token_id")
+    first_id = setting("forced_bos_token_id") if first_id is None else first_id
+    end_ids = tuple(end) if isinstance(end, list) else (end,)
+    banned = [*setting("bad_words_ids", []), *([i] for i in setting("suppress_tokens", []))]
+    return SearchSettings(
+        beam=setting("num_beams", 1),
+        start_ids=(start,) if first_id is None else (start, first_id),
+        end_ids=end_ids,
+        banned=tuple(tuple(ids) for ids in banned if ids and tuple(ids) != end_ids),
+        length_penalty=setting("length_penalty", 1.0),
+        early_stopping=setting("early_stopping") is True,
+    )

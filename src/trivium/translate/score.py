@@ -1,0 +1,36 @@
+"""BLEU and chrF, through sacreBLEU."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import regex
+from sacrebleu.metrics import BLEU, CHRF
+
+_HAN = regex.compile(r"\p{Han}")
+_OTHER_UNSPACED = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+
+
+@dataclass(frozen=True)
+class TranslationScores:
+    count: int
+    bleu: float
+    chrf: float
+    signature: str
+    chrf_signature: str
+
+
+def score_translations(references: Sequence[str], outputs: Sequence[str]) -> TranslationScores:
+    if len(references) != len(outputs):  # sacreBLEU would score them regardless
+        raise ValueError(f"{len(references)} references for {len(outputs)} outputs")
+    bleu, chrf = BLEU(tokenize=_tokenizer_for(references), force=True), CHRF()
+    scores = [metric.corpus_score(outputs, [references]).score for metric in (bleu, chrf)]
+    signatures = str(bleu.get_signature()), str(chrf.get_signature())
+    return TranslationScores(len(references), scores[0], scores[1], *signatures)
+
+
+def _tokenizer_for(references: Sequence[str]) -> str:
+    """By the references' script: the default finds no words in text without spaces."""
+    text = "".join(references[:: 1 + len(references) // 500])
+    if 10 * len(_OTHER_UNSPACED.findall(text)) > len(text):
+        return "char"
+    return "zh" if 5 * len(_HAN.findall(text)) > len(text) else "13a"
