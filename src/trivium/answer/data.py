@@ -27,7 +27,9 @@ class Question:
     """Empty if the question has no answer, None if it is not labelled."""
 
 
-def read_questions(file: TextFile, *, context: Context | None = None) -> Iterator[Question | Refusal]:
+def read_questions(
+    file: TextFile, *, context: Context | None = None
+) -> Iterator[Question | Refusal]:
     """`context` serves rows that have none. A row without an id gets its number, from 1."""
     for number, (line, row) in enumerate(_rows(file), 1):
         identifier = row.get("id", row.get("qid", number)) if isinstance(row, dict) else number
@@ -69,7 +71,9 @@ def _flatten(value: Any, depth: int = 0) -> Iterator[Any]:
             if isinstance(value.get(key), list):
                 inherited = {"context": value["context"]} if "context" in value else {}
                 for child in value[key]:
-                    yield from _flatten(inherited | child if isinstance(child, dict) else child, depth + 1)
+                    yield from _flatten(
+                        inherited | child if isinstance(child, dict) else child, depth + 1
+                    )
                 return
     yield value
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import Literal, overload
+from typing import overload
 
 import numpy as np
 
@@ -16,14 +16,13 @@ from trivium.files import cache
 from trivium.runtime.loading import load_engine
 from trivium.runtime.predictor import Predictor, require_many
 from trivium.runtime.samples import Sample
-from trivium.runtime.settings import Device, Precision, Settings, require_choice, require_positive
 from trivium.runtime.trials import encoder_trial
+from trivium.settings import Device, NoAnswer, Precision, Settings, require_choice, require_positive
 from trivium.text.packing import Tokens
 
 DEFAULT_MODEL = "deepset/roberta-base-squad2"
 LOGIT_TOLERANCE = 0.16
 
-NoAnswer = Literal["auto", "on", "off"]
 Pairs = Iterable[tuple[str, Context] | Question | Refusal]
 
 

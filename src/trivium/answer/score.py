@@ -28,7 +28,9 @@ class AnswerScores:
 
 def score_answers(questions: Sequence[Question], predictions: Sequence[str]) -> AnswerScores:
     pairs = list(zip(questions, predictions, strict=True))
-    exact, f1 = zip(*(compare(text, [a.text for a in q.answers or ()]) for q, text in pairs), strict=True)
+    exact, f1 = zip(
+        *(compare(text, [a.text for a in q.answers or ()]) for q, text in pairs), strict=True
+    )
     answerable = [score for score, q in zip(f1, questions, strict=True) if q.answers]
     unanswerable = [score for score, q in zip(exact, questions, strict=True) if not q.answers]
     by_kind = (answerable, unanswerable) if answerable and unanswerable else ()
@@ -76,7 +78,10 @@ def read_predictions(file: TextFile, questions: Sequence[Question], data: TextFi
 
 def _predicted(row: object, file: TextFile, line: int) -> dict[str, str]:
     match row:
-        case {"id": identifier, "answer": str(text)} | {"id": identifier, "prediction_text": str(text)}:
+        case {"id": identifier, "answer": str(text)} | {
+            "id": identifier,
+            "prediction_text": str(text),
+        }:
             return {str(identifier): text}
         case {"id": identifier, "error": reason}:
             raise file.error(line, f"question {identifier} was not answered: {reason}")

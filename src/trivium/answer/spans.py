@@ -57,7 +57,12 @@ def best_answer(
     if found and ranked[0][0] >= no_answer:
         best = vars(found[0])
     else:
-        best = {"answer": "", "start": None, "end": None, "score": score(no_answer) if found else 1.0}
+        best = {
+            "answer": "",
+            "start": None,
+            "end": None,
+            "score": score(no_answer) if found else 1.0,
+        }
     return Answer(id=reading.id, **best, candidates=found, warnings=reading.warnings)
 
 

@@ -48,7 +48,9 @@ class Windower:
             return []
         found = []
         for pieces in windows(len(passage.ids), self._room - len(question), OVERLAP_TOKENS):
-            tokens, start = self._tokenizer.pair.fill(question, passage.ids[pieces.start : pieces.stop])
+            tokens, start = self._tokenizer.pair.fill(
+                question, passage.ids[pieces.start : pieces.stop]
+            )
             read = np.arange(start - 1, start + len(pieces))
             read[0] = 0
             found.append(Window(tokens._replace(read=read), pieces))

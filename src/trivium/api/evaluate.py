@@ -1,13 +1,13 @@
 """Scoring a model, or a file of its predictions, on labelled data."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from trivium.answer.data import read_labelled
 from trivium.answer.score import AnswerScores, read_predictions, score_answers
 from trivium.errors import InputError
 from trivium.files.lines import FileName, TextFile
-from trivium.runtime.settings import require_choice
+from trivium.settings import Task, require_choice
 from trivium.tag.columns import ColumnFile
 from trivium.tag.data import Column, WordFile
 from trivium.tag.formats import read_word_file
@@ -22,7 +22,6 @@ from trivium.translate.data import read_lines, read_parallel, require_aligned
 from trivium.translate.score import TranslationScores, score_translations
 
 T = TypeVar("T")
-Task = Literal["answer", "tag", "translate"]
 Scores = AnswerScores | TagScores | TranslationScores
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 

@@ -55,7 +55,10 @@ def describe(settings: Settings, task: Task) -> Layout | None:
     if task == "translate":
         describe_kind = {"marian": _marian, "t5": _t5}.get(kind)
         return describe_kind(settings, activation) if describe_kind else None
-    if settings.get("is_decoder") or settings.get("position_embedding_type", "absolute") != "absolute":
+    if (
+        settings.get("is_decoder")
+        or settings.get("position_embedding_type", "absolute") != "absolute"
+    ):
         return None
     if kind in ("bert", "distilbert", "electra", *_ROBERTAS):
         return _encoder(settings, task, activation)
@@ -224,10 +227,16 @@ def _t5_modules(config: EncoderDecoderConfig) -> Modules:
         relative = f"{their_side}.block.0.layer.0.SelfAttention.relative_attention_bias"
         yield f"{side}.relative", [relative]
         sublayers = {
-            "attention": {"project": ["SelfAttention." + part for part in "qkv"], "out": ["SelfAttention.o"]},
+            "attention": {
+                "project": ["SelfAttention." + part for part in "qkv"],
+                "out": ["SelfAttention.o"],
+            },
             "cross_attention": {"project": ["EncDecAttention.q"], "out": ["EncDecAttention.o"]},
             "feed_forward": {
-                "up": ["DenseReluDense." + part for part in (("wi_0", "wi_1") if stack.gated else ("wi",))],
+                "up": [
+                    "DenseReluDense." + part
+                    for part in (("wi_0", "wi_1") if stack.gated else ("wi",))
+                ],
                 "down": ["DenseReluDense.wo"],
             },
         }
@@ -236,7 +245,10 @@ def _t5_modules(config: EncoderDecoderConfig) -> Modules:
         norm = f"{side}.stack.first_norm"  # T5's norm before a sublayer is ours after the last
         for i in range(stack.n_layers):
             for j, (sublayer, linears) in enumerate(sublayers.items()):
-                ours, theirs = f"{side}.stack.layers.{i}.{sublayer}", f"{their_side}.block.{i}.layer.{j}"
+                ours, theirs = (
+                    f"{side}.stack.layers.{i}.{sublayer}",
+                    f"{their_side}.block.{i}.layer.{j}",
+                )
                 yield norm, [f"{theirs}.layer_norm"]
                 for linear, names in linears.items():
                     yield f"{ours}.{linear}", [f"{theirs}.{name}" for name in names]

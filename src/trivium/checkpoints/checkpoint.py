@@ -6,13 +6,13 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from trivium.checkpoints import hub
 from trivium.errors import ModelError
 from trivium.files import cache
+from trivium.settings import Task
 
-Task = Literal["answer", "tag", "translate"]
 ModelName = str | os.PathLike[str]
 
 _HEADS: dict[str, Task] = {

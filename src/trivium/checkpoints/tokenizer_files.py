@@ -32,10 +32,14 @@ def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
 
 def transformers_tokenizer(checkpoint: Checkpoint) -> Any:
     # With no files, transformers would make up a vocabulary of special tokens alone.
-    if not any(any(checkpoint.folder.glob(kind)) for kind in ("tokenizer.json", "vocab*", "*.model")):
+    if not any(
+        any(checkpoint.folder.glob(kind)) for kind in ("tokenizer.json", "vocab*", "*.model")
+    ):
         raise ModelError(f"{checkpoint.name} has no tokenizer files")
     with quiet_transformers(checkpoint) as transformers:
-        return transformers.AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False)
+        return transformers.AutoTokenizer.from_pretrained(
+            checkpoint.folder, trust_remote_code=False
+        )
 
 
 @contextmanager

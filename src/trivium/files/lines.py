@@ -23,6 +23,8 @@ class TextFile:
     path: FileName
     """`-` is standard input."""
     encoding: str = "utf-8"
+    read_as: str | None = None
+    """An extension to go by instead of the file's own."""
 
     def __str__(self) -> str:
         return "standard input" if self.path == "-" else os.fspath(self.path)
@@ -30,7 +32,7 @@ class TextFile:
     @property
     def suffix(self) -> str:
         """In lower case, ignoring `.gz`."""
-        return Path(os.fspath(self.path).lower().removesuffix(".gz")).suffix
+        return self.read_as or Path(os.fspath(self.path).lower().removesuffix(".gz")).suffix
 
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self}, line {line}: {message}")
@@ -59,6 +61,11 @@ class TextFile:
             return open(sys.stdin.fileno(), "rb", closefd=False)
         path = Path(self.path)
         return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def split_lines(text: str) -> list[str]:
+    """Each with its own line end."""
+    return io.StringIO(text, newline="\n").readlines()
 
 
 def split_ending(line: str) -> tuple[str, str]:

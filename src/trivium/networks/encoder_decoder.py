@@ -113,7 +113,9 @@ class CachedDecoding:
             table = ops.remember(qkv, skip=heads.total_width, table=self._tables[i], at=at)
             self._tables[i] = table
             x = ops.attend_to(qkv, table, past, heads, self._bias, column=0, into=own.out)
-            residual, x = ops.add_norm(ops.linear(x, own.out), residual, own.norm, into=cross.project)
+            residual, x = ops.add_norm(
+                ops.linear(x, own.out), residual, own.norm, into=cross.project
+            )
 
             queries, column = ops.linear(x, cross.project), i * 2 * heads.total_width
             x = ops.attend_to(

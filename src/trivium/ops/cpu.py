@@ -19,6 +19,12 @@ def has_int8_path() -> bool:
     return {"avx2", "fma", "f16c"} <= features()
 
 
+@cache
+def prefers_onednn_floats() -> bool:
+    """PyTorch's float32 product (MKL) ignores AVX-512 on AMD CPUs; oneDNN's is twice as fast."""
+    return {"avx512f", "sse4a"} <= features() and torch.backends.mkldnn.is_available()
+
+
 def has_fast_bf16() -> bool:
     """Without these instructions bfloat16 is emulated, ten times slower than float32."""
     native = bool({"avx512bf16", "amx-bf16"} & features())

@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from trivium.ops import cpu
 from trivium.ops.interface import Activation, Candidates, Heads, Lookup
 from trivium.ops.layers import Linear, Norm
 from trivium.text.packing import Indices, Packing
@@ -32,7 +33,11 @@ class TorchOps:
 
     def linear(self, x: Tensor, layer: Linear) -> Tensor:
         bias = None if layer.bias is None else layer.bias.to(self.dtype)
-        return F.linear(x.to(self.dtype), layer.weight.to(self.dtype), bias)
+        x, weight = x.to(self.dtype), layer.weight.to(self.dtype)
+        is_cpu_inference = x.is_cpu and not torch.is_grad_enabled()
+        if self.dtype == torch.float32 and is_cpu_inference and cpu.prefers_onednn_floats():
+            return F.linear(x.to_mkldnn(), weight, bias).to_dense()
+        return F.linear(x, weight, bias)
 
     def activate(
         self, product: Tensor, activation: Activation, *, gated: bool, into: Linear

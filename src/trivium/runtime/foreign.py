@@ -25,7 +25,10 @@ _AUTO_CLASSES = {
 def load_foreign(checkpoint: Checkpoint, task: Task) -> nn.Module:
     with quiet_transformers(checkpoint) as transformers:
         model, report = getattr(transformers, _AUTO_CLASSES[task]).from_pretrained(
-            checkpoint.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            checkpoint.folder,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            output_loading_info=True,
         )
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"{checkpoint.name} has no trained weights for {missing[0]}")
@@ -50,7 +53,9 @@ class _Foreign(nn.Module):
         takes_segments = "token_type_ids" in inspect.signature(self.model.forward).parameters
         if takes_segments and getattr(self.model.config, "type_vocab_size", 2) > 1:
             inputs["token_type_ids"] = batch.segments[rows]
-        return {name: torch.from_numpy(x).to(self.model.device).long() for name, x in inputs.items()}
+        return {
+            name: torch.from_numpy(x).to(self.model.device).long() for name, x in inputs.items()
+        }
 
 
 class ForeignEncoder(_Foreign):
@@ -61,7 +66,9 @@ class ForeignEncoder(_Foreign):
             logits = output.logits
         else:
             logits = torch.stack([output.start_logits, output.end_logits], dim=-1)
-        return take_rows(logits.flatten(0, 1), np.flatnonzero(batch.packing.mask)[batch.read]).float()
+        return take_rows(
+            logits.flatten(0, 1), np.flatnonzero(batch.packing.mask)[batch.read]
+        ).float()
 
 
 class ForeignDecoder(_Foreign):
@@ -73,7 +80,9 @@ class ForeignDecoder(_Foreign):
 
 
 class _ForeignDecoding:
-    def __init__(self, network: ForeignDecoder, ops: TorchOps, encoded: Tensor, mask: Tensor) -> None:
+    def __init__(
+        self, network: ForeignDecoder, ops: TorchOps, encoded: Tensor, mask: Tensor
+    ) -> None:
         self._network, self._ops = network, ops
         self._encoded, self._mask = encoded, mask
         self._cache: Any = None

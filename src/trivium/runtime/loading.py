@@ -19,7 +19,7 @@ from trivium.runtime import streams
 from trivium.runtime.engine import Engine
 from trivium.runtime.foreign import load_foreign
 from trivium.runtime.samples import Sample, samples
-from trivium.runtime.settings import Settings
+from trivium.settings import Settings
 from trivium.text.tokenizer import Vocabulary
 
 log = logging.getLogger("trivium")
@@ -56,7 +56,9 @@ def choose_device(settings: Settings) -> str:
 
 
 class _Loader:
-    def __init__(self, checkpoint: Checkpoint, task: Task, settings: Settings, trial: Trial) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, task: Task, settings: Settings, trial: Trial
+    ) -> None:
         self.checkpoint, self.task, self.settings, self.trial = checkpoint, task, settings, trial
         self.device = choose_device(settings)
         self.layout = weights.layout_of(checkpoint, task)
@@ -72,7 +74,7 @@ class _Loader:
                 engine = self._engine(precision)
                 cache.store_json(entry, check := self._check(engine))
             limit = min(self.trial.tolerance, _RELATIVE_TOLERANCE * check["spread"])
-            log.info("%s: logit error %.3f, limit %.3f", precision, check["error"], limit)
+            log.debug("%s: logit error %.3f, limit %.3f", precision, check["error"], limit)
             if check["error"] <= limit:
                 return engine or self._engine(precision)
         return self._engine("fp32")
@@ -85,7 +87,13 @@ class _Loader:
 
     def _key(self, precision: str) -> tuple[object, ...]:
         model = self.checkpoint.fingerprint, self.task, self.trial.variant
-        key: tuple[object, ...] = (*model, precision, self.device, version("trivium"), samples("check"))
+        key: tuple[object, ...] = (
+            *model,
+            precision,
+            self.device,
+            version("trivium"),
+            samples("check"),
+        )
         if precision == "int8":
             from trivium.ops.int8 import compiling, products
 
@@ -151,7 +159,9 @@ class _Loader:
         if not layers:
             log.info("Preparing %s for this CPU; this happens once", self.checkpoint.name)
             source, chosen = self._float_network, self._readable(samples("calibration"))
-            layers = int8.quantise(source, lambda ops: self.trial.logits(source, ops, chosen), multiplier)
+            layers = int8.quantise(
+                source, lambda ops: self.trial.logits(source, ops, chosen), multiplier
+            )
             int8.save(entry, layers)
         network = self._network(skip=list(layers))
         return network, Int8Ops(network, layers, multiplier)

@@ -18,7 +18,9 @@ def encoder_trial(
     """`tokenise` also takes the most tokens that the network can read."""
 
     def logits(network: TokenScorer, ops: Ops, samples: Sequence[Sample]) -> np.ndarray:
-        sequences = [tokens for sample in samples for tokens in tokenise(sample, network.max_tokens)]
+        sequences = [
+            tokens for sample in samples for tokens in tokenise(sample, network.max_tokens)
+        ]
         return network(ops, Batch.pack(sequences)).cpu().numpy()
 
     return Trial(logits, tokenizer, tolerance)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from typing import cast
 
 from trivium.errors import InputError
 from trivium.files.lines import TextFile
@@ -24,10 +25,7 @@ class ConlluFile(WordFile):
     def find_column(self, wanted: Column | None, labels: Collection[str] = ()) -> Column:
         if wanted is None:
             return Labels(list(labels)).field if labels else "upos"
-        for name, index in _INDICES.items():
-            if str(wanted).lower() in (name, str(index + 1)):
-                return name
-        raise InputError(f"in CoNLL-U the column is one of {', '.join(_INDICES)}, not {wanted}")
+        return conllu_field(wanted)
 
     def _words(self, block: list[tuple[int, str]]) -> Iterator[Row]:
         expected = 1
@@ -53,6 +51,13 @@ class ConlluFile(WordFile):
 
     def _retagged(self, content: str, column: Column, tag: str) -> str:
         return "\t".join(_filled(content.split("\t"), str(column), tag))
+
+
+def conllu_field(column: Column) -> Field:
+    for name, index in _INDICES.items():
+        if str(column).lower() in (name, str(index + 1)):
+            return cast(Field, name)
+    raise InputError(f"in CoNLL-U the column is one of {', '.join(_INDICES)}, not {column}")
 
 
 def _filled(cells: list[str], field: str, tag: str) -> list[str]:

@@ -11,8 +11,8 @@ from trivium.errors import InputError
 from trivium.runtime.loading import load_engine
 from trivium.runtime.predictor import Predictor, require_many, require_text
 from trivium.runtime.samples import Sample
-from trivium.runtime.settings import Device, Precision, Settings
 from trivium.runtime.trials import encoder_trial
+from trivium.settings import Device, Precision, Settings
 from trivium.tag.labels import Labels
 from trivium.tag.raw_text import split_text
 from trivium.tag.results import Entity, Sentence, Word

@@ -14,7 +14,10 @@ LINE_BREAKS_TO_SPACES = dict.fromkeys(map(ord, "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u
 
 def split_sentences(text: str, language: str = "en") -> list[Span]:
     """Line breaks count as spaces. Every other character is in exactly one span."""
-    starts = [0, *_later_starts(without_surrogates(text).translate(LINE_BREAKS_TO_SPACES), language)]
+    starts = [
+        0,
+        *_later_starts(without_surrogates(text).translate(LINE_BREAKS_TO_SPACES), language),
+    ]
     spans = (trimmed(text, *span) for span in zip(starts, [*starts[1:], len(text)], strict=True))
     return [(start, end) for start, end in spans if start < end]
 

@@ -38,16 +38,24 @@ def read_parallel(data: TextFile, source: str | None, target: str | None) -> Par
 
 def require_aligned(first: TextFile, n_first: int, second: TextFile, n_second: int) -> None:
     if n_first != n_second:
-        raise InputError(f"{first} has {n_first} lines and {second} has {n_second}; they must match")
+        raise InputError(
+            f"{first} has {n_first} lines and {second} has {n_second}; they must match"
+        )
 
 
 def _aligned_files(prefix: TextFile, source: str | None, target: str | None) -> Parallel:
     if not source or not target:
-        raise InputError(f"there is no file {prefix}; for two files with that prefix, give --from and --to")
+        raise InputError(
+            f"there is no file {prefix}; for two files with that prefix, give --from and --to"
+        )
     files = []
     for code in (source, target):
-        paths = [f"{prefix.path}.{name}{gz}" for name in (code, normalise(code)) for gz in ("", ".gz")]
-        files.append(TextFile(next(filter(lambda p: Path(p).exists(), paths), paths[0]), prefix.encoding))
+        paths = [
+            f"{prefix.path}.{name}{gz}" for name in (code, normalise(code)) for gz in ("", ".gz")
+        ]
+        files.append(
+            TextFile(next(filter(lambda p: Path(p).exists(), paths), paths[0]), prefix.encoding)
+        )
     sources, targets = map(read_lines, files)
     require_aligned(files[0], len(sources), files[1], len(targets))
     return Parallel(sources, targets, files[1])

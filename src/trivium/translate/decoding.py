@@ -31,7 +31,9 @@ def decode(
     return engine.map(partial(_decode_batch, engine, settings), jobs, batch_tokens=batch_tokens)
 
 
-def _decode_batch(engine: Engine, settings: SearchSettings, sources: list[Tokens]) -> list[Hypothesis]:
+def _decode_batch(
+    engine: Engine, settings: SearchSettings, sources: list[Tokens]
+) -> list[Hypothesis]:
     batch, n_forced = Batch.pack(sources), len(settings.start_ids)
     limits = np.minimum(3 * batch.packing.lengths + 10, engine.network.max_tokens - n_forced)
     decoding = engine.network.start(engine.ops, batch, int(limits.max()) + n_forced)

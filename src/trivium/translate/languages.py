@@ -31,7 +31,9 @@ def stated_languages(name: object) -> list[str | None]:
     return [None] if any(len(code) == 3 and code in _families() for code in codes) else [*codes]
 
 
-def choose_pair(pairs: Collection[Pair], source: str | None, target: str | None, model: str) -> Pair:
+def choose_pair(
+    pairs: Collection[Pair], source: str | None, target: str | None, model: str
+) -> Pair:
     """The one pair that agrees with what the user asked for."""
     wanted = [code and normalise(code) for code in (source, target)]
     matches = [

@@ -1,15 +1,14 @@
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from trivium.checkpoints import ModelName
 from trivium.errors import InputError
-from trivium.files.lines import split_ending
+from trivium.files.lines import split_ending, split_lines
 from trivium.runtime.engine import Job
 from trivium.runtime.loading import load_engine
 from trivium.runtime.predictor import Predictor, require_many, require_text
-from trivium.runtime.settings import Device, Precision, Settings, require_positive
+from trivium.settings import Device, Precision, Settings, require_positive
 from trivium.translate.decoding import decode, decoder_trial
 from trivium.translate.languages import normalise
 from trivium.translate.literals import has_letters, unmask
@@ -18,7 +17,6 @@ from trivium.translate.routes import find_route
 from trivium.translate.search import Hypothesis
 from trivium.translate.segments import Part, Segment, Segmenter
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _UNSPACED_LANGUAGES = ("zh", "ja", "yue")
 
 
@@ -46,7 +44,9 @@ class Translator(Predictor):
         if beam is not None:
             require_positive("beam", beam)
         model = _default_model(source, target) if model is None else model
-        super().__init__(model, "translate", source=source, target=target, beam=beam, **vars(settings))
+        super().__init__(
+            model, "translate", source=source, target=target, beam=beam, **vars(settings)
+        )
         self.route = route = find_route(self.checkpoint, source, target)
         self.source = route.pair[0] or (source and normalise(source))
         self.target = route.pair[1] or (target and normalise(target))
@@ -65,21 +65,26 @@ class Translator(Predictor):
 
     def translate_many(self, texts: Iterable[str]) -> Iterator[Translation]:
         require_many("translate_many", texts)
+        return self.assemble(decode(self.engine, self.search, self.prepare(texts)))
+
+    def assemble(
+        self, decoded: Iterable[tuple[_Line | None, list[Hypothesis]]]
+    ) -> Iterator[Translation]:
+        """Translations, from the jobs of `prepare` with a hypothesis for each sequence."""
         lines: list[str] = []
         warnings: list[str] = []
-        for line, hypotheses in decode(self.engine, self.search, self._jobs(texts)):
+        for line, hypotheses in decoded:
             if line is None:
                 yield Translation("".join(lines), tuple(warnings))
                 lines, warnings = [], []
             else:
                 lines.append(self._joined(line.parts, hypotheses, warnings) + line.ending)
 
-    def _jobs(self, texts: Iterable[str]) -> Iterator[Job[_Line | None]]:
+    def prepare(self, texts: Iterable[str]) -> Iterator[Job[_Line | None]]:
         """A job for each line, and an empty one after each text."""
         for text in texts:
             require_text("the input", text)
-            for match in _LINE.finditer(text):
-                content, ending = split_ending(match[0])
+            for content, ending in map(split_ending, split_lines(text)):
                 yield self._job(_Line(self.segmenter.split(content), ending))
             yield None, []
 
@@ -96,7 +101,9 @@ class Translator(Predictor):
                 texts.append(" ")
             texts.append(self._restored(part, next(unused), warnings))
         if kept := [part for part in parts if isinstance(part, str) and self._is_foreign(part)]:
-            warnings.append(f"{_excerpt(kept[0])} is not in the model's alphabet, and was kept as it is")
+            warnings.append(
+                f"{_excerpt(kept[0])} is not in the model's alphabet, and was kept as it is"
+            )
         return "".join(texts)
 
     def _restored(self, segment: Segment, hypothesis: Hypothesis, warnings: list[str]) -> str:

@@ -57,19 +57,25 @@ def _prefixed_route(
 ) -> Route:
     listed = (checkpoint.config.get("task_specific_params") or {}).items()
     tasks: dict[Pair, dict[str, Any]] = {
-        (normalise(m[1]), normalise(m[2])): task for name, task in listed if (m := _TASK.match(name))
+        (normalise(m[1]), normalise(m[2])): task
+        for name, task in listed
+        if (m := _TASK.match(name))
     } or {(None, None): {}}
     pair = choose_pair(tasks, source, target, checkpoint.name)
     prefix = _setting(checkpoint, tasks[pair], "prefix") or ""
     search = _search_settings(checkpoint, tasks[pair])
-    return Route(pair, vocabulary, tuple(vocabulary.encode(prefix.rstrip())), search.end_ids[:1], search)
+    return Route(
+        pair, vocabulary, tuple(vocabulary.encode(prefix.rstrip())), search.end_ids[:1], search
+    )
 
 
 def _foreign_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
     tokenizer = transformers_tokenizer(checkpoint)
     vocabulary = TransformersVocabulary(tokenizer)
     markers = getattr(tokenizer, "lang_code_to_id", None) or {
-        token: i for token, i in tokenizer.get_added_vocab().items() if _LANGUAGE_TOKEN.fullmatch(token)
+        token: i
+        for token, i in tokenizer.get_added_vocab().items()
+        if _LANGUAGE_TOKEN.fullmatch(token)
     }
     if markers:
         codes = set(map(normalise, markers))

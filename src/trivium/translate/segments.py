@@ -15,7 +15,9 @@ MAX_SENTENCE_TOKENS = 160
 """Translators are trained on sentences, and skip parts of anything much longer."""
 _PIECE_TOKENS = 48
 _LIST_MARK = regex.compile(r"\s*(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s+)*")
-_BREAKS = [regex.compile(pattern) for pattern in (r"[.!?;:]\s|[。！？；：]", r",\s|[，、]", r"\s", r"\X")]
+_BREAKS = [
+    regex.compile(pattern) for pattern in (r"[.!?;:]\s|[。！？；：]", r",\s|[，、]", r"\s", r"\X")
+]
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ class Segmenter:
         edges = [0, *(edge for span in segment.literal_spans for edge in span), len(segment.text)]
         for i, (start, end) in enumerate(pairwise(edges)):
             stretch = segment.text[start:end]
-            parts += [stretch] if i % 2 else self._sentence(stretch, self._max_tokens, protect=False)
+            parts += (
+                [stretch] if i % 2 else self._sentence(stretch, self._max_tokens, protect=False)
+            )
         return [part for part in parts if part]
 
     def _sentence(self, text: str, limit: int, *, protect: bool = True) -> Iterator[Part]:
@@ -65,7 +69,9 @@ class Segmenter:
         if spans and spans[-1][1] == end and _is_decoration(text[slice(*spans[-1])]):
             end = trimmed(text, start, spans.pop()[0])[1]
         core, spans = text[start:end], [(a - start, b - start) for a, b in spans]
-        if not any(has_letters(core[a:b]) for (_, a), (b, _) in pairwise([(0, 0), *spans, (len(core), 0)])):
+        if not any(
+            has_letters(core[a:b]) for (_, a), (b, _) in pairwise([(0, 0), *spans, (len(core), 0)])
+        ):
             yield text
             return
 

@@ -21,7 +21,9 @@ class MarianVocabulary:
         target_ids = checkpoint.read_json("target_vocab.json") if separate else self.ids
         try:
             self._source, self._target = (
-                sentencepiece.SentencePieceProcessor(model_proto=(checkpoint.folder / f).read_bytes())
+                sentencepiece.SentencePieceProcessor(
+                    model_proto=(checkpoint.folder / f).read_bytes()
+                )
                 for f in ("source.spm", "target.spm")
             )
             self._unknown = self.ids["<unk>"]
@@ -29,7 +31,9 @@ class MarianVocabulary:
             needed = "source.spm, target.spm and vocab.json"
             raise ModelError(f"{checkpoint.name} has no usable {needed}") from error
         self.unknown_id: int | None = self._unknown
-        self._pieces = {i: piece for piece, i in target_ids.items() if piece not in _MARIAN_SPECIALS}
+        self._pieces = {
+            i: piece for piece, i in target_ids.items() if piece not in _MARIAN_SPECIALS
+        }
 
     def encode(self, text: str) -> list[int]:
         pieces = self._source.encode(without_surrogates(text), out_type=str)
@@ -49,7 +53,9 @@ class TransformersVocabulary:
         self.unknown_id: int | None = tokenizer.unk_token_id
 
     def encode(self, text: str) -> list[int]:
-        ids = self._tokenizer.encode(without_surrogates(text), add_special_tokens=False, verbose=False)
+        ids = self._tokenizer.encode(
+            without_surrogates(text), add_special_tokens=False, verbose=False
+        )
         return [(self.unknown_id or 0) if i in self._control_ids else i for i in ids]
 
     def decode(self, ids: Sequence[int]) -> str:

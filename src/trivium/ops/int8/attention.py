@@ -67,7 +67,9 @@ def attend(
                     _softmax(space.scores, i, length, bias, head, first + i)
                 for k in range(0, space.head_width, LANES):
                     column = head * space.head_width + k
-                    _multiply(space.scores, 0, space.values, k, length, space.attended, first, column)
+                    _multiply(
+                        space.scores, 0, space.values, k, length, space.attended, first, column
+                    )
         for i in range(length):
             quantise(space.attended, i, out, start + i)
         start += length

@@ -195,7 +195,9 @@ def exp2(builder: Any, x: Any) -> Any:
     fraction = builder.fsub(x, builder.fsub(shifted, rounder))
     power = _FLOATS(0.00957010)
     for coefficient in (0.05591786, 0.24024745, 0.69312181, 0.99999926):
-        power = call(builder, f"llvm.fma.v{LANES}f32", _FLOATS, power, fraction, _FLOATS(coefficient))
+        power = call(
+            builder, f"llvm.fma.v{LANES}f32", _FLOATS, power, fraction, _FLOATS(coefficient)
+        )
     exponent = builder.shl(builder.bitcast(shifted, _INTS), _INTS(23))
     return builder.bitcast(builder.add(builder.bitcast(power, _INTS), exponent), _FLOATS)
 

@@ -1,7 +1,6 @@
 """Turning a float linear layer into int8, with its input's outliers smoothed away."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+import os
 
 import torch
 import torch.nn.functional as F
@@ -9,11 +8,9 @@ from torch import Tensor
 
 from trivium.ops.int8 import short_sums
 from trivium.ops.int8.products import Multiplier
-from trivium.ops.int8.scratch import round_up
-from trivium.ops.int8.simd import LANES
 from trivium.ops.int8.tiles import BLOCK
 from trivium.ops.layers import Linear
-import os
+
 
 def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> dict[str, Tensor]:
     """The tensors that stand for `layer`, given (tokens, inputs) samples of what it reads.
@@ -23,13 +20,13 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
     """
     weight = layer.weight.detach().float()
     mean = samples.mean(0)
-    A=float(os.environ.get("A",.5))
-    if os.environ.get("S","max")=="max":
+    A = float(os.environ.get("A", 0.5))
+    if os.environ.get("S", "max") == "max":
         spread = _floored((samples - mean).abs().amax(0))
-        divisor = spread**A / _floored(weight.abs().amax(0))**(1-A)
+        divisor = spread**A / _floored(weight.abs().amax(0)) ** (1 - A)
     else:
         spread = _floored((samples - mean).square().mean(0).sqrt())
-        divisor = spread**A / _floored(weight.square().mean(0).sqrt())**(1-A)
+        divisor = spread**A / _floored(weight.square().mean(0).sqrt()) ** (1 - A)
     bias = weight @ mean + (0 if layer.bias is None else layer.bias.detach())
 
     n_outputs, n_inputs = weight.shape
@@ -51,4 +48,4 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
 
 def _floored(ranges: Tensor) -> Tensor:
     """A channel that was quiet in the samples may not be in use, so it is not blown up."""
-    return ranges.clamp(min=max(float(ranges.mean()) * float(os.environ.get("FL",.5)), 1e-8))
+    return ranges.clamp(min=max(float(ranges.mean()) * float(os.environ.get("FL", 0.5)), 1e-8))

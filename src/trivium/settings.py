@@ -1,4 +1,4 @@
-"""Where a model runs and how precisely. Importing this does not import PyTorch."""
+"""The choices that users make by name. Importing this does not import PyTorch."""
 
 import os
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from typing import Literal, get_args
 
 from trivium.errors import InputError
 
+Task = Literal["answer", "tag", "translate"]
+NoAnswer = Literal["auto", "on", "off"]
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "int8", "bf16", "fp16", "fp32"]
 

@@ -1,0 +1,1 @@
+"""Trivium against its peers, side by side. Run `python -m benchmarks --help`."""

@@ -1,0 +1,52 @@
+"""The command line. Commands import what is slow only when they run, so `--help` is quick."""
+
+import logging
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from trivium.cli import answer, demo, evaluate, tag, translate
+from trivium.cli.output import MessageHandler, say
+from trivium.errors import TriviumError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for _command in (answer.answer, tag.tag, translate.translate, evaluate.evaluate, demo.demo):
+    app.command()(_command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(version("trivium"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Answer questions from documents, tag words and translate.
+
+    Example: trivium answer "Who wrote the report?" report.txt
+    """
+
+
+def main() -> None:
+    log = logging.getLogger("trivium")
+    log.addHandler(MessageHandler())
+    log.setLevel(logging.DEBUG if os.environ.get("TRIVIUM_DEBUG") else logging.INFO)
+    log.propagate = False
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        app()
+    except TriviumError as error:
+        say(f"error: {error}", "red")
+        sys.exit(2)
+    except OSError as error:
+        say(f"error: {error}", "red")
+        sys.exit(1)

@@ -1,0 +1,52 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from trivium import settings
+from trivium.errors import InputError
+from trivium.files.lines import TextFile, split_lines
+
+_RUNNING = "Running the model"
+
+File = Annotated[str | None, Argument(help="A file; standard input if it is - or left out.")]
+Text = Annotated[str | None, Option(help="The text itself, instead of a file.")]
+Model = Annotated[str | None, Option(help="A folder or a Hugging Face id.")]
+Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file.")]
+Encoding = Annotated[str, Option(help="The encoding of the input files.")]
+Source = Annotated[str | None, Option("--from", help="The source language, such as fr.")]
+Target = Annotated[str | None, Option("--to", help="The target language, such as en.")]
+Beam = Annotated[
+    int | None, Option(min=1, max=100, help="1 is greedy. The default is the checkpoint's.")
+]
+NoAnswer = Annotated[
+    settings.NoAnswer, Option(help='Whether "no answer" may win; auto finds out if the model can.')
+]
+Column = Annotated[
+    str | None,
+    Option(help="The tag column: a number from 1, or upos, xpos, feats or ner in CoNLL-U."),
+]
+Device = Annotated[
+    settings.Device, Option(help="auto takes a GPU if there is one.", rich_help_panel=_RUNNING)
+]
+Precision = Annotated[
+    settings.Precision,
+    Option(
+        help="auto takes the fastest that passes a check against fp32.", rich_help_panel=_RUNNING
+    ),
+]
+Threads = Annotated[
+    int | None, Option(min=1, help="CPU cores to use; all by default.", rich_help_panel=_RUNNING)
+]
+
+
+def input_lines(file: str | None, text: str | None, encoding: str) -> tuple[TextFile, list[str]]:
+    """The input of a command that takes FILE or --text, with any byte-order mark kept."""
+    if text is None:
+        source = TextFile(file or "-", encoding)
+        return source, list(source.lines(keep_bom=True))
+    if file is not None:
+        raise InputError("give a file or --text, not both")
+    return TextFile("--text"), split_lines(text)

@@ -1,0 +1,100 @@
+"""Each fused kernel against the PyTorch operation that it stands for."""
+
+import numpy as np
+import pytest
+import torch
+
+from trivium.ops import Heads, Linear, Norm, TorchOps, cpu
+from trivium.ops.interface import Lookup
+from trivium.text.packing import Packing
+
+if not cpu.has_int8_path():
+    pytest.skip("this CPU has no int8 path", allow_module_level=True)
+
+from trivium.ops.int8.ops import Int8Ops
+from trivium.ops.int8.products import choose_multiplier
+from trivium.ops.int8.rows import Unfinished
+from trivium.ops.int8.weights import quantise_layer
+
+REFERENCE = TorchOps()
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def product(values):
+    n_rows, width = values.shape
+    ranges = np.tile(np.float32([1, 0]), (n_rows, 1))
+    return Unfinished(values.numpy().copy(), ranges, np.zeros((2, width), np.float32), width)
+
+
+def set_up(width, *others):
+    layer = Linear(width, 1, bias=False).requires_grad_(False)
+    layer.weight.fill_(1)
+    samples = torch.tensor([[1.0], [-1.0]]).expand(2, width)  # these ask for no smoothing
+    layers = {"0": quantise_layer(layer, samples, choose_multiplier())}
+    return Int8Ops(torch.nn.Sequential(layer, *others), layers, choose_multiplier()), layer
+
+
+def assert_within_rounding(quantised, expected):
+    step, low = quantised.ranges[:, :1], quantised.ranges[:, 1:]
+    codes = quantised.codes[:, : expected.shape[1]] - 128.0 * quantised.short_sums
+    assert (np.abs(codes * step + low - expected.numpy()) <= 0.51 * step + 1e-4).all()
+    assert (step[:, 0] <= expected.abs().amax(1).numpy() / 40 + 1e-9).all()
+
+
+@pytest.mark.parametrize("activation", ["gelu", "gelu_tanh", "relu", "silu"])
+@pytest.mark.parametrize("gated", [False, True])
+def test_activate(activation, gated):
+    values = torch.randn(5, 140 if gated else 70) * torch.tensor([[0.1], [1], [3], [30], [0]])
+    ops, layer = set_up(70)
+    found = ops.activate(product(values), activation, gated=gated, into=layer)
+    assert_within_rounding(found, REFERENCE.activate(values, activation, gated=gated, into=layer))
+
+
+@pytest.mark.parametrize("t5_style", [False, True])
+@pytest.mark.parametrize("width", [5, 64, 100])
+def test_add_norm(t5_style, width):
+    norm = Norm(width, 1e-6, rms=t5_style, pre=t5_style).requires_grad_(False)
+    for parameter in norm.parameters():
+        parameter.normal_()
+    ops, layer = set_up(width, norm)
+    values, start = torch.randn(4, width), 3 + torch.randn(4, width)
+    residual, found = ops.add_norm(product(values), ops.enter(start, None, into=layer)[0], norm, into=layer)
+    expected_residual, expected = REFERENCE.add_norm(values, start, norm, into=layer)
+    np.testing.assert_allclose(residual[:, :width], expected_residual, atol=1e-4)
+    assert_within_rounding(found, expected)
+
+
+@pytest.mark.parametrize("head_width", [8, 26, 64, 80])
+@pytest.mark.parametrize("biased", [False, True])
+def test_attention(head_width, biased):
+    heads, packing = Heads(3, head_width, head_width**-0.5), Packing(np.array([70, 1, 6, 32, 13]))
+    qkv = torch.randn(122, 3 * heads.total_width).half().float()
+    bias = torch.randn(3, 141) if biased else None
+    ops, layer = set_up(heads.total_width)
+    found = ops.attend(product(qkv), packing, heads, bias, into=layer)
+    assert_within_rounding(found, REFERENCE.attend(qkv, packing, heads, bias, into=layer))
+
+    lookup = Lookup(np.random.default_rng(0).integers(122, size=(4, 37)), np.array([37] * 4))
+    lookup = lookup if biased else Lookup(lookup.rows, np.array([37, 1, 5, 32]))
+    found, expected = (
+        each.attend_to(
+            wrap(qkv[:4]),
+            each.remember(wrap(qkv), skip=heads.total_width, table=None, at=0),
+            lookup, heads, bias, column=0, into=layer,
+        )
+        for each, wrap in ((ops, product), (REFERENCE, torch.clone))
+    )  # fmt: skip
+    assert_within_rounding(found, expected)
+
+
+@pytest.mark.parametrize(("width", "k"), [(3, 5), (64, 1), (1001, 6)])
+def test_best_tokens(width, k):
+    logits = 5 * torch.randn(7, width) - 20
+    scores, ids = set_up(1)[0].best_tokens(product(logits), k)
+    expected_scores, expected_ids = REFERENCE.best_tokens(logits, k)
+    np.testing.assert_array_equal(ids, expected_ids)
+    np.testing.assert_allclose(scores, expected_scores, atol=1e-4)

@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from trivium.ops import Linear, cpu
+
+if not cpu.has_int8_path():
+    pytest.skip("this CPU has no int8 path", allow_module_level=True)
+
+from trivium.ops.int8 import scratch, short_sums
+from trivium.ops.int8.ops import Int8Ops
+from trivium.ops.int8.products import available_multipliers
+from trivium.ops.int8.weights import quantise_layer
+
+MULTIPLIERS = available_multipliers()
+
+
+def multiply(multiplier, codes, weights):
+    bound = multiplier.bind(multiplier.arrange(torch.from_numpy(weights)), torch.ones(len(weights)))
+    held = scratch.matrix("codes", *codes.shape, np.uint8)
+    held[:] = codes
+    return bound(held)
+
+
+@pytest.mark.parametrize("name", [n for n, m in MULTIPLIERS.items() if not m.short_sums])
+@pytest.mark.parametrize("n_rows", [1, 2, 3, 4, 5, 6, 7, 47, 2100])
+def test_products_are_exact_on_extreme_values(name, n_rows):
+    random = np.random.default_rng(n_rows)
+    codes = random.choice([0, 1, 128, 255, 255], (n_rows, 192)).astype(np.uint8)
+    weights = random.choice([-127, 0, 127], (128, 192)).astype(np.int8)
+    codes[0], weights[0], weights[1] = 255, 127, -127
+    expected = codes.astype(float) @ weights.T.astype(float)
+    np.testing.assert_array_equal(multiply(MULTIPLIERS[name], codes, weights), expected)
+
+
+@pytest.mark.parametrize("n_rows", [2, 3, 4, 5, 6, 47])
+def test_short_sums_are_exact_at_their_bounds(n_rows):
+    # Rows parallel to the weights are the worst case of Cauchy-Schwarz.
+    signs = np.random.default_rng(n_rows).choice([-1, 1], (64, 192))
+    signs[0], signs[1] = 1, -1
+    weights, values = (24 * signs).astype(np.int8), 42 * signs[:n_rows]
+    found = multiply(MULTIPLIERS["avx2"], values + 128, weights)
+    assert found[0, 0] == 192 * 24 * 42
+    np.testing.assert_array_equal(found, values @ weights.T)
+
+
+@pytest.mark.parametrize("name", MULTIPLIERS)
+@pytest.mark.parametrize("shape", ["flat", "spiky", "outlier channel"])
+def test_a_quantised_layer_stays_close(name, shape):
+    torch.manual_seed(0)
+    layer, x = Linear(150, 70).requires_grad_(False), torch.randn(64, 150)
+    layer.weight.normal_(), layer.bias.normal_()
+    if shape == "flat":
+        layer.weight[:], x[:2] = 1.0, torch.tensor([[50.0], [-50.0]])
+    elif shape == "spiky":
+        x = x**3
+    else:
+        x[:, 7] = 100 + 10 * x[:, 7]
+    ops = Int8Ops(layer, {"": quantise_layer(layer, x, MULTIPLIERS[name])}, MULTIPLIERS[name])
+    _, quantised = ops.enter(x, None, into=layer)
+    if MULTIPLIERS[name].short_sums:
+        lanes = short_sums.by_lane(torch.from_numpy(quantised.codes).float() - 128)
+        assert lanes.norm(dim=-1).max() <= short_sums.MAX_INPUT_NORM
+    table = ops.remember(ops.linear(quantised, layer), skip=0, table=None, at=0)
+    expected = torch.nn.functional.linear(x, layer.weight, layer.bias).numpy()
+    error = table.view(np.float16)[:, :70] - expected
+    assert np.sqrt(np.mean(error**2)) < 0.03 * expected.std(0).mean()
+
+
+def test_the_library_product_is_not_used_where_it_saturates():
+    code = "from trivium.ops.int8.products import *; print(*available_multipliers())"
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    names = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
+    assert "avx2" in names
+    assert "onednn" not in names
