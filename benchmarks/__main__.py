@@ -106,7 +106,8 @@ def cpu_name() -> str:
         {"avx2", "avx512_vnni", "amx_int8"}.intersection(fields.get("flags", "").split())
     )
     name = fields.get("model name", platform.processor())
-    return f"{name} (family {fields.get('cpu family', '?')}; {', '.join(features)}), {Settings().n_threads} cores"
+    family = fields.get("cpu family", "?")
+    return f"{name} (family {family}; {', '.join(features)}), {Settings().n_threads} cores"
 
 
 def main() -> int:

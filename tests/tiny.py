@@ -79,13 +79,18 @@ def _sentence_pieces(size):
         minloglevel=2,
     )
     processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
-    return model.getvalue(), [(processor.id_to_piece(i), processor.get_score(i)) for i in range(3, size)]
+    return model.getvalue(), [
+        (processor.id_to_piece(i), processor.get_score(i)) for i in range(3, size)
+    ]
 
 
 def _unigrams(folder, special, single, pair=None):
     pieces = [(token, 0.0) for token in special] + _sentence_pieces(250)[1]
     backend = tokenizers.Tokenizer(tokenizers.models.Unigram(pieces, special.index("<unk>")))
-    backend.pre_tokenizer, backend.decoder = tokenizers.pre_tokenizers.Metaspace(), tokenizers.decoders.Metaspace()
+    backend.pre_tokenizer, backend.decoder = (
+        tokenizers.pre_tokenizers.Metaspace(),
+        tokenizers.decoders.Metaspace(),
+    )
     backend.add_special_tokens(special)
     backend.post_processor = tokenizers.processors.TemplateProcessing(
         single, pair, [(token, i) for i, token in enumerate(special)]
@@ -116,15 +121,17 @@ def _encoder(folder, kind, task):
 
 
 def _t5(folder, kind):
+    flan = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
     tasks = {
-        f"translation_en_to_{code}": {"prefix": f"to {code}: ", "num_beams": 3} for code in ("fr", "de")
+        f"translation_en_to_{code}": {"prefix": f"to {code}: ", "num_beams": 3}
+        for code in ("fr", "de")
     }
     return transformers.AutoConfig.for_model(
         "mt5" if kind == "mt5" else "t5",
         vocab_size=_unigrams(folder, ["<pad>", "</s>", "<unk>"], "$A </s>"),
-        d_model=40, d_kv=12, d_ff=70, num_heads=3, num_layers=2, num_decoder_layers=3,
+        d_model=40, d_kv=12, d_ff=70, num_heads=3, num_layers=3, num_decoder_layers=2,
         relative_attention_max_distance=20, decoder_start_token_id=0, task_specific_params=tasks,
-        **({"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False} if kind == "flan-t5" else {}),
+        **(flan if kind == "flan-t5" else {}),
     )  # fmt: skip
 
 

@@ -62,7 +62,10 @@ def test_bad_pairs_are_refused_in_place(answerer):
 @pytest.mark.hub
 @pytest.mark.parametrize(
     ("name", "abstains"),
-    [("distilbert/distilbert-base-cased-distilled-squad", False), ("deepset/roberta-base-squad2", True)],
+    [
+        ("distilbert/distilbert-base-cased-distilled-squad", False),
+        ("deepset/roberta-base-squad2", True),
+    ],
 )
 def test_published_models(published, name, abstains):
     answerer = trivium.Answerer(published(name))

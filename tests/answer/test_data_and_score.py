@@ -51,7 +51,11 @@ def test_compare(prediction, answers, expected):
 @pytest.mark.parametrize("predictions", [{}, {"other": "Ann"}, {"q": "Ann", "extra": "x"}])
 def test_predictions_must_match_the_questions(write, predictions):
     with pytest.raises(trivium.InputError, match="has 1 questions"):
-        trivium.evaluate("answer", write("a.json", json.dumps(SQUAD)), predictions=write("p.json", json.dumps(predictions)))
+        trivium.evaluate(
+            "answer",
+            write("a.json", json.dumps(SQUAD)),
+            predictions=write("p.json", json.dumps(predictions)),
+        )
 
 
 @pytest.mark.data
@@ -62,6 +66,8 @@ def test_predictions_must_match_the_questions(write, predictions):
 def test_published_scores(shared, version, system, exact, f1):
     folder = shared / "data/squad"
     scores = trivium.evaluate(
-        "answer", folder / f"dev-v{version}.json.gz", predictions=folder / f"predictions-v{version}-{system}.json"
+        "answer",
+        folder / f"dev-v{version}.json.gz",
+        predictions=folder / f"predictions-v{version}-{system}.json",
     )
     assert (round(scores.exact, 3), round(scores.f1, 3)) == (exact, f1)

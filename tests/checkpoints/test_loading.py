@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 import trivium
 
-WORDS = "The Arle was crossed at Carlisle".split()
+WORDS = ["The", "Arle", "was", "crossed", "at", "Carlisle"]
 
 
 @pytest.fixture
@@ -83,7 +83,11 @@ def test_a_model_for_another_job_is_refused(tiny):
 
 @pytest.mark.parametrize(
     ("file", "message"),
-    [("config.json", "config.json"), ("model.safetensors", "damaged"), ("tokenizer.json", "tokenizer")],
+    [
+        ("config.json", "config.json"),
+        ("model.safetensors", "damaged"),
+        ("tokenizer.json", "tokenizer"),
+    ],
 )
 def test_a_file_cut_short_is_named(folder, file, message):
     (folder / file).write_bytes((folder / file).read_bytes()[:100])
@@ -101,7 +105,9 @@ def test_settings_that_contradict_the_weights(folder):
 def test_a_cached_model_works_offline_and_another_says_why_not(published):
     def run(name):
         line = [sys.executable, "-m", "trivium", "tag", "--text", "In Oslo.", "--model", name]
-        return subprocess.run(line, env=os.environ | {"HF_HUB_OFFLINE": "1"}, capture_output=True, text=True)
+        return subprocess.run(
+            line, env=os.environ | {"HF_HUB_OFFLINE": "1"}, capture_output=True, text=True
+        )
 
     assert run(published("dslim/bert-base-NER")).stdout == "In [Oslo LOC].\n"
     missing = run("nobody/nothing")

@@ -32,11 +32,24 @@ def test_bad_usage_is_one_line_and_exit_2(command, arguments, message):
 def test_answers_can_be_scored_as_the_model_is(command, tiny, write, tmp_path):
     row = {"question": "Who?", "context": "Ann came \ud83d home.", "answers": ["Ann came home"]}
     data, model = write("a.jsonl", json.dumps(row | {"id": 7})), tiny("bert", "answer")
-    assert command("answer", "--input", data, "--model", model, "-o", tmp_path / "out.jsonl")[0] == 0
+    assert (
+        command("answer", "--input", data, "--model", model, "-o", tmp_path / "out.jsonl")[0] == 0
+    )
     record = json.loads((tmp_path / "out.jsonl").read_text())
-    assert list(record) == ["id", "answer", "start", "end", "score", "document", "candidates", "warnings"]
+    assert list(record) == [
+        "id",
+        "answer",
+        "start",
+        "end",
+        "score",
+        "document",
+        "candidates",
+        "warnings",
+    ]
     assert row["context"][record["start"] : record["end"]] == record["answer"]
-    from_file = command("evaluate", "answer", data, "--predictions", tmp_path / "out.jsonl", "--json")
+    from_file = command(
+        "evaluate", "answer", data, "--predictions", tmp_path / "out.jsonl", "--json"
+    )
     assert from_file[1] == command("evaluate", "answer", data, "--model", model, "--json")[1]
     assert json.loads(from_file[1])["count"] == 1
 
@@ -50,7 +63,9 @@ def test_a_bad_row_gets_a_record_and_exit_2(command, tiny):
 
 def test_piped_conllu_stays_conllu(command, tiny):
     model = tiny("bert", "tag")
-    _, first, _ = command("tag", "--text", "We left. It rained.", "--format", "conllu", "--model", model)
+    _, first, _ = command(
+        "tag", "--text", "We left. It rained.", "--format", "conllu", "--model", model
+    )
     assert "# text = It rained.\n1\tIt\t_\t_\t_\t_\t_\t_\t_\tNER=" in first
     assert command("tag", "--model", model, stdin=first.encode())[1] == first
 
@@ -64,7 +79,11 @@ def test_translate_keeps_lines_and_never_overwrites_its_input(command, tiny, wri
 
 @pytest.mark.hub
 def test_demo(command, published):
-    for name in ("distilbert/distilbert-base-cased-distilled-squad", "dslim/bert-base-NER", "google-t5/t5-small"):
+    for name in (
+        "distilbert/distilbert-base-cased-distilled-squad",
+        "dslim/bert-base-NER",
+        "google-t5/t5-small",
+    ):
         published(name)
     code, out, _ = command("demo")
     assert code == 0

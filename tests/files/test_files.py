@@ -22,7 +22,10 @@ def test_another_encoding_is_an_error_with_a_hint(write, encoding):
 
 
 def test_json_values_know_their_lines(write):
-    assert list(json_values(TextFile(write("a.json", '\n{\n"a": 1\n}\n\n[\n2]')))) == [(2, {"a": 1}), (6, [2])]
+    assert list(json_values(TextFile(write("a.json", '\n{\n"a": 1\n}\n\n[\n2]')))) == [
+        (2, {"a": 1}),
+        (6, [2]),
+    ]
     with pytest.raises(InputError, match="line 4"):
         list(json_values(TextFile(write("b.json", '{\n\n"a": 1,\n"b" 2}'))))
 

@@ -10,7 +10,11 @@ from trivium.checkpoints.tokenizer_files import load_tokenizer
 from trivium.ops import TorchOps
 from trivium.text.packing import Batch
 
-SENTENCES = ["The bridge was built of timber.", "Yes", "Who designed the second bridge over the river?"]
+SENTENCES = [
+    "The bridge was built of timber.",
+    "Yes",
+    "Who designed the second bridge over the river?",
+]
 
 
 def hub(*values):
@@ -19,7 +23,9 @@ def hub(*values):
 
 @pytest.fixture
 def folder(tiny, published):
-    return lambda model, task: Checkpoint.open(published(model)).folder if "/" in model else tiny(model, task)
+    return lambda model, task: (
+        Checkpoint.open(published(model)).folder if "/" in model else tiny(model, task)
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,7 +42,9 @@ def test_encoder_logits(folder, model, task):
     path = folder(model, task)
     checkpoint = Checkpoint.open(path)
     assert (weights.layout_of(checkpoint, task) is None) == (model == "modernbert")
-    predictor = {"answer": trivium.Answerer, "tag": trivium.Tagger}[task](path, precision="fp32", device="cpu")
+    predictor = {"answer": trivium.Answerer, "tag": trivium.Tagger}[task](
+        path, precision="fp32", device="cpu"
+    )
     tokenizer, theirs = load_tokenizer(checkpoint), AUTO[task].from_pretrained(path).eval()
     sequences = [
         tokenizer.pair.fill(*(np.array(tokenizer.encode(text)) for text in ("Why?", sentence)))[0]
@@ -44,10 +52,14 @@ def test_encoder_logits(folder, model, task):
     ]
     [(_, found)] = predictor.engine.logits([(None, sequences)])
     for sentence, tokens, logits in zip(SENTENCES, sequences, found, strict=True):
-        inputs = transformers.AutoTokenizer.from_pretrained(path)("Why?", sentence, return_tensors="pt")
+        inputs = transformers.AutoTokenizer.from_pretrained(path)(
+            "Why?", sentence, return_tensors="pt"
+        )
         assert tokens.ids.tolist() == inputs["input_ids"][0].tolist()
         out = theirs(**inputs)
-        expected = out.logits if task == "tag" else torch.stack([out.start_logits, out.end_logits], -1)
+        expected = (
+            out.logits if task == "tag" else torch.stack([out.start_logits, out.end_logits], -1)
+        )
         np.testing.assert_allclose(logits, expected[0], atol=1e-3)
 
 
@@ -63,17 +75,22 @@ def test_decoder_logits(folder, model):
     sources = [route.tokens(route.vocabulary.encode(sentence)) for sentence in SENTENCES]
     targets = np.random.default_rng(0).integers(3, 150, (3, 30))
     expected = torch.cat([
-        theirs(input_ids=torch.tensor(source.ids[None]), decoder_input_ids=torch.tensor(target[None])).logits
-        for source, target in zip(sources, targets, strict=True)
+        theirs(torch.tensor(source.ids[None]), decoder_input_ids=target[None]).logits
+        for source, target in zip(sources, torch.tensor(targets), strict=True)
     ]).log_softmax(-1).numpy()  # fmt: skip
 
-    decoding, rows = translator.engine.network.start(TorchOps(), Batch.pack(sources), 30), np.arange(3)
+    decoding, rows = (
+        translator.engine.network.start(TorchOps(), Batch.pack(sources), 30),
+        np.arange(3),
+    )
     for step in range(30):
         if step == 7:
             rows = np.array([2, 0, 0, 2])
             decoding.select(rows)
         scores, ids = decoding.step(targets[rows, step], 100)
-        np.testing.assert_allclose(scores, np.take_along_axis(expected[rows, step], ids, 1), atol=1e-3)
+        np.testing.assert_allclose(
+            scores, np.take_along_axis(expected[rows, step], ids, 1), atol=1e-3
+        )
 
 
 @pytest.mark.parametrize("model", DECODERS)
@@ -81,16 +98,22 @@ def test_decoder_logits(folder, model):
 def test_translations(folder, model, beam):
     path = folder(model, "translate")
     translator = trivium.Translator(path, target="fr", beam=beam, precision="fp32", device="cpu")
-    theirs, tokenizer = AUTO["translate"].from_pretrained(path), transformers.AutoTokenizer.from_pretrained(path)
+    theirs, tokenizer = (
+        AUTO["translate"].from_pretrained(path),
+        transformers.AutoTokenizer.from_pretrained(path),
+    )
     tasks = getattr(theirs.config, "task_specific_params", None) or {}
     prefix = tasks.get("translation_en_to_fr", {}).get("prefix", "")
     for sentence, found in zip(SENTENCES, translator.translate_many(SENTENCES), strict=True):
         inputs = tokenizer(prefix + sentence, return_tensors="pt")
         limit = min(3 * inputs["input_ids"].shape[1] + 10, translator.engine.network.max_tokens - 1)
         [ids] = theirs.generate(
-            inputs["input_ids"], num_beams=beam, max_new_tokens=limit, early_stopping=translator.search.early_stopping
+            inputs["input_ids"],
+            num_beams=beam,
+            max_new_tokens=limit,
+            early_stopping=translator.search.early_stopping,
         )
         if beam > 1 and ids[-1] not in translator.search.end_ids:
             continue  # Trivium prefers any hypothesis that ended to one that was cut
-        expected = " ".join(tokenizer.decode(ids, skip_special_tokens=True).split())
+        expected = " ".join(tokenizer.decode(ids[1:], skip_special_tokens=True).split())
         assert found.text == (expected or sentence)

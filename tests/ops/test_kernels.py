@@ -62,7 +62,9 @@ def test_add_norm(t5_style, width):
         parameter.normal_()
     ops, layer = set_up(width, norm)
     values, start = torch.randn(4, width), 3 + torch.randn(4, width)
-    residual, found = ops.add_norm(product(values), ops.enter(start, None, into=layer)[0], norm, into=layer)
+    residual, found = ops.add_norm(
+        product(values), ops.enter(start, None, into=layer)[0], norm, into=layer
+    )
     expected_residual, expected = REFERENCE.add_norm(values, start, norm, into=layer)
     np.testing.assert_allclose(residual[:, :width], expected_residual, atol=1e-4)
     assert_within_rounding(found, expected)

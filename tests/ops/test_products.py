@@ -74,6 +74,8 @@ def test_a_quantised_layer_stays_close(name, shape):
 def test_the_library_product_is_not_used_where_it_saturates():
     code = "from trivium.ops.int8.products import *; print(*available_multipliers())"
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
-    names = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
+    names = subprocess.check_output(
+        [sys.executable, "-c", code], env=environment, text=True
+    ).split()
     assert "avx2" in names
     assert "onednn" not in names

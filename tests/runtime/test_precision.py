@@ -18,7 +18,9 @@ SENTENCES = [sample.text.split() for sample in samples("check")[:4]]
 
 
 def logits(tagger, sentences=SENTENCES):
-    return np.concatenate([x for _, x in word_logits(tagger.engine, tagger.tokenizer, enumerate(sentences))])
+    return np.concatenate(
+        [x for _, x in word_logits(tagger.engine, tagger.tokenizer, enumerate(sentences))]
+    )
 
 
 def relative_error(found, expected):
@@ -48,10 +50,13 @@ def test_int8_encoders_follow_fp32_whatever_the_batch(tiny, kernel, kind):
 @torch.no_grad()
 def test_int8_decoders_follow_fp32_whatever_the_batch(tiny, kernel, kind):
     exact, fast = (
-        trivium.Translator(tiny(kind, "translate"), target="fr", precision=p, device="cpu") for p in ("fp32", "int8")
+        trivium.Translator(tiny(kind, "translate"), target="fr", precision=p, device="cpu")
+        for p in ("fp32", "int8")
     )
     trial = decoder_trial(exact.route)
-    expected, found = (trial.logits(t.engine.network, t.engine.ops, samples("check")) for t in (exact, fast))
+    expected, found = (
+        trial.logits(t.engine.network, t.engine.ops, samples("check")) for t in (exact, fast)
+    )
     assert 0 < relative_error(found, expected) < 0.15
     lines = [" ".join(words[:n]) for n, words in enumerate(SENTENCES, 2)]
     assert list(fast.translate_many(lines)) == [fast.translate(line) for line in lines]
@@ -95,16 +100,24 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(tiny, tmp_path, monkeypat
     expected = logits(trivium.Tagger(tiny("bert", "tag"), device="cpu"))
     for entry in tmp_path.glob("*/*"):
         entry.write_bytes(entry.read_bytes()[:20])
-    np.testing.assert_array_equal(logits(trivium.Tagger(tiny("bert", "tag"), device="cpu")), expected)
+    np.testing.assert_array_equal(
+        logits(trivium.Tagger(tiny("bert", "tag"), device="cpu")), expected
+    )
     monkeypatch.setenv("TRIVIUM_CACHE", str(write("not a folder", "")))
-    np.testing.assert_array_equal(logits(trivium.Tagger(tiny("bert", "tag"), device="cpu")), expected)
+    np.testing.assert_array_equal(
+        logits(trivium.Tagger(tiny("bert", "tag"), device="cpu")), expected
+    )
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 def test_cuda_follows_the_cpu(tiny):
-    gpu, exact = trivium.Tagger(tiny("bert", "tag"), device="cuda"), trivium.Tagger(tiny("bert", "tag"), device="cpu", precision="fp32")
+    gpu, exact = (
+        trivium.Tagger(tiny("bert", "tag"), device="cuda"),
+        trivium.Tagger(tiny("bert", "tag"), device="cpu", precision="fp32"),
+    )
     assert relative_error(logits(gpu), logits(exact)) < 0.03
     on_gpu, on_cpu = (
-        trivium.Translator(tiny("t5", "translate"), target="fr", device=d, precision="fp32") for d in ("cuda", "cpu")
+        trivium.Translator(tiny("t5", "translate"), target="fr", device=d, precision="fp32")
+        for d in ("cuda", "cpu")
     )
     assert on_gpu.translate("Good night.") == on_cpu.translate("Good night.")

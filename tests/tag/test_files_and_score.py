@@ -35,8 +35,14 @@ def test_conllu_changes_only_in_the_models_field(write):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("-DOCSTART- -X- O O\n\n#a  NN B-NP O\r\n# NN I-NP B-PER", "-DOCSTART- -X- O O\n\n#a  NN B-NP *\r\n# NN I-NP *"),
-        ("# text = a b\n1\ta\tO\t-\n2\tb c\tO\t-\n\t\n", "# text = a b\n1\ta\t*\t-\n2\tb c\t*\t-\n\t\n"),
+        (
+            "-DOCSTART- -X- O O\n\n#a  NN B-NP O\r\n# NN I-NP B-PER",
+            "-DOCSTART- -X- O O\n\n#a  NN B-NP *\r\n# NN I-NP *",
+        ),
+        (
+            "# text = a b\n1\ta\tO\t-\n2\tb c\tO\t-\n\t\n",
+            "# text = a b\n1\ta\t*\t-\n2\tb c\t*\t-\n\t\n",
+        ),
         ("\ufeffa\nb\n", "\ufeffa\t*\nb\t*\n"),
         ("\u00a0\tB-person\n\u200b\tO\n", "\u00a0\t*\n\u200b\t*\n"),
         ("a NN _\nb VB _\n", "a NN *\nb VB *\n"),
@@ -46,7 +52,9 @@ def test_the_column_that_fits_is_filled(write, before, after):
     assert retag(write("a.conll", before), NER) == after.replace("*", "I-LOC")
 
 
-@pytest.mark.parametrize("content", ["a NN\nb VB\n", "a B-LOC O\nb O B-LOC\n", "a NN B-NP\nb VB B-VP\n"])
+@pytest.mark.parametrize(
+    "content", ["a NN\nb VB\n", "a B-LOC O\nb O B-LOC\n", "a NN B-NP\nb VB B-VP\n"]
+)
 def test_an_unclear_column_is_never_guessed(write, content):
     with pytest.raises(trivium.InputError, match="--column"):
         retag(write("a.conll", content), NER)
@@ -68,7 +76,13 @@ def test_a_broken_row_is_named(write, name, content):
 
 @pytest.mark.parametrize(
     ("content", "expected"),
-    [(CONLLU, "conllu"), ("a\tNN\nb\tVB", "columns"), ("a O\nb B-X", "columns"), ("Good day\nMy dear", "text"), ("", "text")],
+    [
+        (CONLLU, "conllu"),
+        ("a\tNN\nb\tVB", "columns"),
+        ("a O\nb B-X", "columns"),
+        ("Good day\nMy dear", "text"),
+        ("", "text"),
+    ],
 )
 def test_formats_are_told_by_content(content, expected):
     assert detect(TextFile("-"), content.splitlines(keepends=True)) == expected
@@ -91,15 +105,23 @@ def test_scores():
 
 @pytest.mark.parametrize(
     ("predicted", "message"),
-    [("a B-LOC\n", "2 words"), ("a B-place\nb O\n", "no label in common"), ("x B-LOC\ny O\n", "same words")],
+    [
+        ("a B-LOC\n", "2 words"),
+        ("a B-place\nb O\n", "no label in common"),
+        ("x B-LOC\ny O\n", "same words"),
+    ],
 )
 def test_files_that_do_not_belong_together_are_refused(write, predicted, message):
     with pytest.raises(trivium.InputError, match=message):
-        trivium.evaluate("tag", write("gold.conll", "a B-LOC\nb O\n"), predictions=write("p.conll", predicted))
+        trivium.evaluate(
+            "tag", write("gold.conll", "a B-LOC\nb O\n"), predictions=write("p.conll", predicted)
+        )
 
 
 @pytest.mark.data
 def test_the_published_wnut_score(shared):
     folder = shared / "data/wnut17"
-    scores = trivium.evaluate("tag", folder / "emerging.test.annotated", predictions=folder / "submission-uh-ritual.txt")
+    scores = trivium.evaluate(
+        "tag", folder / "emerging.test.annotated", predictions=folder / "submission-uh-ritual.txt"
+    )
     assert round(scores.f1, 2) == 41.86

@@ -47,4 +47,7 @@ def test_a_line_break_is_a_space_unless_lines_are_asked_for(lines, sizes):
 def test_the_default_model(published):
     text = " 🌧️ Maria Costa's team flew to\nNew Zealand."
     [sentence] = trivium.Tagger(published("dslim/bert-base-NER")).tag(text)
-    assert [(e.text, e.label) for e in sentence.entities] == [("Maria Costa", "PER"), ("New Zealand", "LOC")]
+    assert [(e.text, e.label) for e in sentence.entities] == [
+        ("Maria Costa", "PER"),
+        ("New Zealand", "LOC"),
+    ]

@@ -35,7 +35,9 @@ def test_words(spaced):
 def test_spans_are_ordered_and_lose_no_letter(text):
     for spans in (split_words(text), unbreakable_units(text).tolist(), split_sentences(text)):
         assert all(a[1] <= b[0] for a, b in pairwise(spans))
-        assert [c for c in "".join(texts(text, spans)) if c.isalnum()] == [c for c in text if c.isalnum()]
+        assert [c for c in "".join(texts(text, spans)) if c.isalnum()] == [
+            c for c in text if c.isalnum()
+        ]
 
 
 @pytest.mark.parametrize("sentence", ["Dr. Vale paid 3.50 for it.", "今天下雨了。"])

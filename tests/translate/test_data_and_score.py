@@ -15,16 +15,23 @@ def test_every_layout_scores_as_sacrebleu_does(write, tmp_path, data):
     write("test.fr", "\ufeff" + "\r\n".join(TARGETS) + "\r\n")
     write("plain.tsv", "".join(f"{a}\t{b}\n" for a, b in PAIRS))
     write("header.tsv", "FR\tEN\n" + "".join(f"{b}\t{a}\n" for a, b in PAIRS))
-    write("rows.jsonl", "".join(f'{{"translation": {{"en": "x", "fr": "{b}"}}}}\n' for b in TARGETS))
+    write(
+        "rows.jsonl", "".join(f'{{"translation": {{"en": "x", "fr": "{b}"}}}}\n' for b in TARGETS)
+    )
     predictions = write("out.txt", "\n".join(OUTPUTS))
-    scores = trivium.evaluate("translate", tmp_path / data, predictions=predictions, source="en", target="fr")
+    scores = trivium.evaluate(
+        "translate", tmp_path / data, predictions=predictions, source="en", target="fr"
+    )
     assert scores.bleu == sacrebleu.corpus_bleu(OUTPUTS, [TARGETS]).score
     assert scores.chrf == sacrebleu.corpus_chrf(OUTPUTS, [TARGETS]).score
     assert "tok:13a" in scores.signature
 
 
 def test_chinese_is_scored_by_character(write):
-    reference, output = write("a.zh", "我们明天早上在车站门口见面吧。"), write("b.zh", "我们明天早上在车站门口见面啊。")
+    reference, output = (
+        write("a.zh", "我们明天早上在车站门口见面吧。"),
+        write("b.zh", "我们明天早上在车站门口见面啊。"),
+    )
     scores = trivium.evaluate("translate", reference, predictions=output)
     assert scores.bleu > 80
     assert "tok:zh" in scores.signature

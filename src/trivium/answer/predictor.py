@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -81,10 +81,12 @@ class Answerer(Predictor):
                 raise InputError(where + reading.error)
 
     def _can_abstain(self) -> bool:
-        def ask(pairs: list[tuple[str, str]]) -> Iterator[Answer]:
+        def ask(pairs: list[tuple[str, str]]) -> Iterator[bool]:
             for reading, logits in self.reader.read(Question(*pair) for pair in pairs):
-                assert not isinstance(reading, Refusal)
-                yield best_answer(reading, logits, top_k=1, threshold=0.0)
+                if isinstance(reading, Refusal):
+                    yield False
+                else:
+                    yield bool(best_answer(reading, logits, top_k=1, threshold=0).answer)
 
         entry = cache.cache_path("abstains", self.checkpoint.fingerprint, self.precision)
         return cache.remembered(entry, lambda: can_abstain(ask))
@@ -96,7 +98,7 @@ class Answerer(Predictor):
         return [template.fill(np.array(question, np.int64), np.array(context, np.int64))[0]]
 
 
-def _as_question(pair: object, number: int) -> Question | Refusal:
+def _as_question(pair: Any, number: int) -> Question | Refusal:
     match pair:
         case Question() | Refusal():
             return pair

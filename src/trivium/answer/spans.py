@@ -33,7 +33,7 @@ class Reading:
 def best_answer(
     reading: Reading, logits: Sequence[np.ndarray], *, top_k: int, threshold: float | None
 ) -> Answer:
-    """ "No answer" wins if its logit beats the best span's by `threshold`; with None, never."""
+    """The result is "no answer" if that beats the best span by `threshold`; with None, never."""
     no_answer = -np.inf
     if threshold is not None and logits:
         no_answer = min(float(window[0].sum()) for window in logits) - threshold

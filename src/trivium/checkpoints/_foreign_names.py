@@ -1,4 +1,4 @@
-"""How `transformers` names the settings and weights of the architectures that Trivium runs itself."""
+"""How `transformers` names the settings and weights of Trivium's own architectures."""
 
 import math
 from collections.abc import Iterator

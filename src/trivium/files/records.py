@@ -17,8 +17,7 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Any]]:
     A line of JSON Lines that cannot be parsed comes as an InputError in its place.
     """
     lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
-    n_read = 0
-    for number, line in lines:
+    for n_read, (number, line) in enumerate(lines):
         try:
             yield number, json.loads(line)
         except (ValueError, RecursionError) as error:
@@ -26,7 +25,6 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Any]]:
                 yield from _whole_values(file, number, line, lines)
                 return
             yield number, _invalid(file, number, error)
-        n_read += 1
 
 
 def _whole_values(

@@ -101,7 +101,7 @@ class _Round:
     futures: list[Future[Any]]
 
     def results(self) -> Iterator[tuple[Any, list[Any]]]:
-        outputs = {}
+        outputs: dict[int, Any] = {}
         for batch, future in zip(self.batches, self.futures, strict=True):
             outputs.update(zip(batch, future.result(), strict=True))
         first = 0

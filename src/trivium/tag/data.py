@@ -1,4 +1,4 @@
-"""Files with one word to a row. They keep their own lines, so that writing changes only the tags."""
+"""Files with one word to a row. They keep their own lines, so writing changes only the tags."""
 
 import re
 from abc import ABC, abstractmethod

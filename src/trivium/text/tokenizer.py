@@ -94,7 +94,7 @@ class Tokenizer:
         return [self.unknown_id if i in self._control_ids else i for i in encoding.ids]
 
     def _template(self, *texts: str) -> Template:
-        encoding = self.backend.encode(*texts)
+        encoding = self.backend.encode(texts[0], texts[1] if len(texts) > 1 else None)
         ids, types = np.array(encoding.ids), np.array(encoding.type_ids)
         owners = np.array([-1 if owner is None else owner for owner in encoding.sequence_ids])
         gaps = [(owners < 0) & (np.maximum.accumulate(owners) == i) for i in range(-1, len(texts))]

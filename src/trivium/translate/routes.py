@@ -1,4 +1,4 @@
-"""How a checkpoint is told which languages to translate between, and how it wants to be searched."""
+"""How a checkpoint is told its pair of languages, and how it wants to be searched."""
 
 import re
 from dataclasses import dataclass
@@ -44,7 +44,8 @@ def find_route(checkpoint: Checkpoint, source: str | None, target: str | None) -
 def _marian_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
     vocabulary, stated = MarianVocabulary(checkpoint), checkpoint.read_json("tokenizer_config.json")
     markers = {m[1]: i for p, i in vocabulary.ids.items() if (m := _MARIAN_TARGET.fullmatch(p))}
-    targets = {*map(normalise, markers)} or {*stated_languages(stated.get("target_lang"))}
+    marked: list[str | None] = [*map(normalise, markers)]
+    targets = set(marked or stated_languages(stated.get("target_lang")))
     pairs = [(a, b) for a in stated_languages(stated.get("source_lang")) for b in targets]
     pair = choose_pair(pairs, source, target, checkpoint.name)
     before = (markers[_variety(list(markers), pair[1], target)],) if markers else ()
@@ -77,6 +78,7 @@ def _foreign_route(checkpoint: Checkpoint, source: str | None, target: str | Non
         for token, i in tokenizer.get_added_vocab().items()
         if _LANGUAGE_TOKEN.fullmatch(token)
     }
+    prefix: tuple[int, ...]
     if markers:
         codes = set(map(normalise, markers))
         pair = choose_pair([(a, b) for a in codes for b in codes], source, target, checkpoint.name)

@@ -138,7 +138,7 @@ class Int8Ops:
         return scores, ids
 
     def _input(self, n_rows: int, layer: Linear) -> Quantised:
-        # Kernels read a row's old range before they write its new one, so one buffer serves.
+        # One buffer serves all layers: kernels finish a row before they quantise it again.
         smoothing = self._layers[layer].smoothing
         codes = scratch.matrix("codes", n_rows, smoothing.shape[1], np.uint8)
         return Quantised(codes, scratch.matrix("ranges", n_rows, 2), smoothing, self._short_sums)

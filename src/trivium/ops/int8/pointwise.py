@@ -1,4 +1,4 @@
-"""Kernels that work on one token at a time. `work` is a scratch row at least as wide as the data."""
+"""Kernels that work on one token at a time. `work` is a scratch row as wide as the data."""
 
 import math
 from typing import NamedTuple

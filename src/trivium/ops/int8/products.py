@@ -68,7 +68,7 @@ class OneDnnMultiplier:
     def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply:
         packed = torch.ops.onednn.qlinear_prepack(stored["codes"], None)
         zero_points = torch.zeros(len(scales), dtype=torch.int64)
-        settings = (None, 1.0, 0, torch.float32, "none", [], "")
+        settings: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
 
         def multiply(codes: np.ndarray) -> np.ndarray:
             # oneDNN compiles anew for every shape, so the row count is rounded up.
@@ -81,7 +81,7 @@ class OneDnnMultiplier:
         return multiply
 
     def is_exact(self) -> bool:
-        """False where oneDNN is held to AVX2, whose sums saturate, or the operators have changed."""
+        """False where oneDNN is held to AVX2, whose sums saturate, or the operators changed."""
         weights = torch.full((64, 64), 127, dtype=torch.int8)
         codes = scratch.matrix("codes", 1, 64, np.uint8)
         codes[:] = 255

@@ -77,12 +77,12 @@ def address(builder: Any, matrix: Any, row: Any, column: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(matrix.data, [offset]), kind.as_pointer())
 
 
-def _read(builder: Any, kind: Any, *place: Any) -> Any:
-    return builder.load(address(builder, *place, kind), align=1)
+def _read(builder: Any, kind: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return builder.load(address(builder, matrix, row, column, kind), align=1)
 
 
-def _write(builder: Any, value: Any, *place: Any) -> None:
-    builder.store(value, address(builder, *place, value.type), align=1)
+def _write(builder: Any, value: Any, matrix: Any, row: Any, column: Any) -> None:
+    builder.store(value, address(builder, matrix, row, column, value.type), align=1)
 
 
 def _mask(builder: Any, count: Any) -> Any:

@@ -1,7 +1,5 @@
 """Turning a float linear layer into int8, with its input's outliers smoothed away."""
 
-import os
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -20,13 +18,8 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
     """
     weight = layer.weight.detach().float()
     mean = samples.mean(0)
-    A = float(os.environ.get("A", 0.5))
-    if os.environ.get("S", "max") == "max":
-        spread = _floored((samples - mean).abs().amax(0))
-        divisor = spread**A / _floored(weight.abs().amax(0)) ** (1 - A)
-    else:
-        spread = _floored((samples - mean).square().mean(0).sqrt())
-        divisor = spread**A / _floored(weight.square().mean(0).sqrt()) ** (1 - A)
+    spread = _floored((samples - mean).abs().amax(0))
+    divisor = (spread / _floored(weight.abs().amax(0))).sqrt()
     bias = weight @ mean + (0 if layer.bias is None else layer.bias.detach())
 
     n_outputs, n_inputs = weight.shape
@@ -48,4 +41,4 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
 
 def _floored(ranges: Tensor) -> Tensor:
     """A channel that was quiet in the samples may not be in use, so it is not blown up."""
-    return ranges.clamp(min=max(float(ranges.mean()) * float(os.environ.get("FL", 0.5)), 1e-8))
+    return ranges.clamp(min=max(float(ranges.mean()) / 2, 1e-8))
