@@ -9,8 +9,12 @@ if TYPE_CHECKING:
     from trivium.answer.results import Candidate as Candidate
     from trivium.answer.results import Refusal as Refusal
     from trivium.api.evaluate import evaluate as evaluate
+    from trivium.api.train import Run as Run
+    from trivium.api.train import find_lr as find_lr
+    from trivium.api.train import train as train
     from trivium.errors import InputError as InputError
     from trivium.errors import ModelError as ModelError
+    from trivium.errors import TrainingError as TrainingError
     from trivium.errors import TriviumError as TriviumError
     from trivium.tag.predictor import Tagger as Tagger
     from trivium.tag.results import Entity as Entity
@@ -24,7 +28,8 @@ _NAMES = {
     "answer.predictor": ["Answerer"],
     "answer.results": ["Answer", "Candidate", "Refusal"],
     "api.evaluate": ["evaluate"],
-    "errors": ["InputError", "ModelError", "TriviumError"],
+    "api.train": ["Run", "find_lr", "train"],
+    "errors": ["InputError", "ModelError", "TrainingError", "TriviumError"],
     "tag.predictor": ["Tagger"],
     "tag.results": ["Entity", "Sentence", "Word"],
     "translate.predictor": ["Translator"],

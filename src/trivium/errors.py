@@ -1,4 +1,4 @@
-"""Faults that the user can put right. The command line prints them as one line and exits 2."""
+"""Faults that the user can put right. The command line prints them as one line."""
 
 
 class TriviumError(Exception):
@@ -11,3 +11,7 @@ class InputError(TriviumError, ValueError):
 
 class ModelError(TriviumError):
     """A model cannot be found, cannot be read, or does not do the job asked of it."""
+
+
+class TrainingError(TriviumError):
+    """A run cannot go on. Its last checkpoint and its best model are intact."""

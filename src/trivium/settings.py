@@ -28,9 +28,10 @@ class Settings:
     def n_threads(self) -> int:
         if self.threads:
             return self.threads
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        n_cores = (
+            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        )
+        return max((n_cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)  # torchrun's
 
 
 def require_choice(name: str, value: object, choices: object) -> None:

@@ -1,6 +1,11 @@
-"""Whether a model can say "no answer". Checkpoints do not record it, so the model is asked."""
+"""Saying "no answer": whether a published model can, and when a trained one should."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from trivium.answer.data import Question
+from trivium.answer.score import compare
 
 # A passage, a question that it answers, and one that it only seems to.
 _PROBES = (
@@ -14,8 +19,25 @@ _PROBES = (
 
 
 def can_abstain(answers: Callable[[list[tuple[str, str]]], Iterable[bool]]) -> bool:
-    """True if, for at least half of the probes, it answers one question and declines the other."""
+    """Checkpoints do not record it, so the model is asked.
+
+    For at least half of the probes, it must answer one question and decline the other.
+    """
     pairs = [(question, passage) for passage, *questions in _PROBES for question in questions]
     answered = list(answers(pairs))
     told_apart = sum(a and not b for a, b in zip(answered[::2], answered[1::2], strict=True))
     return 2 * told_apart >= len(_PROBES)
+
+
+def tune_threshold(questions: Sequence[Question], found: Sequence[tuple[str, float]]) -> float:
+    """The threshold with the best F1, given each question's best span and the lead of "no answer"."""
+    golds = [[answer.text for answer in question.answers or ()] for question in questions]
+    gains = [
+        compare(span, gold)[1] - compare("", gold)[1]
+        for (span, _), gold in zip(found, golds, strict=True)
+    ]
+    leads, places = np.unique([lead for _, lead in found], return_inverse=True)
+    # Choice i answers the questions with the i smallest leads.
+    totals = np.cumsum([0, *np.bincount(places, gains)])
+    choices = np.concatenate([leads[:1] - 1, (leads[:-1] + leads[1:]) / 2, leads[-1:] + 1])
+    return float(min(choices[totals >= totals.max() - 1e-9], key=abs))

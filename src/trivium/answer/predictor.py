@@ -8,17 +8,20 @@ from trivium.answer.abstaining import can_abstain
 from trivium.answer.data import Context, Question
 from trivium.answer.reader import Reader
 from trivium.answer.results import Answer, Refusal
-from trivium.answer.spans import best_answer
-from trivium.checkpoints import ModelName
+from trivium.answer.spans import best_answer, best_span
+from trivium.answer.windows import WINDOW_TOKENS
+from trivium.checkpoints import Checkpoint, ModelName
 from trivium.checkpoints.tokenizer_files import load_tokenizer
 from trivium.errors import InputError
 from trivium.files import cache
+from trivium.runtime.engine import Engine
 from trivium.runtime.loading import load_engine
 from trivium.runtime.predictor import Predictor, require_many
 from trivium.runtime.samples import Sample
 from trivium.runtime.trials import encoder_trial
 from trivium.settings import Device, NoAnswer, Precision, Settings, require_choice, require_positive
 from trivium.text.packing import Tokens
+from trivium.text.tokenizer import Tokenizer
 
 DEFAULT_MODEL = "deepset/roberta-base-squad2"
 LOGIT_TOLERANCE = 0.16
@@ -45,10 +48,14 @@ class Answerer(Predictor):
         self._tokenizer = load_tokenizer(self.checkpoint)
         trial = encoder_trial(self._tokenizer, self._tokenise_sample, tolerance=LOGIT_TOLERANCE)
         self.engine = load_engine(self.checkpoint, "answer", settings, trial)
-        self.reader = Reader(self.engine, self._tokenizer)
-        abstains = self._can_abstain() if no_answer == "auto" else no_answer == "on"
-        self.threshold = 0.0 if abstains else None
+        window = self.checkpoint.own.get("window", WINDOW_TOKENS)
+        self.reader = Reader(self.engine, self._tokenizer, window)
+        self.threshold: float | None = None
         """By how much the logit of "no answer" must win; None if it never does."""
+        if no_answer == "auto":
+            self.threshold = own_threshold(self.checkpoint, self.engine, self._tokenizer)
+        elif no_answer == "on":
+            self.threshold = self.checkpoint.own.get("threshold") or 0.0
 
     def answer(self, question: str, context: Context, *, top_k: int = 1) -> Answer:
         """`context` is a text, or a mapping from documents' names to their texts."""
@@ -80,22 +87,24 @@ class Answerer(Predictor):
                 where = "" if reading.id is None else f"question {reading.id}: "
                 raise InputError(where + reading.error)
 
-    def _can_abstain(self) -> bool:
-        def ask(pairs: list[tuple[str, str]]) -> Iterator[bool]:
-            for reading, logits in self.reader.read(Question(*pair) for pair in pairs):
-                if isinstance(reading, Refusal):
-                    yield False
-                else:
-                    yield bool(best_answer(reading, logits, top_k=1, threshold=0).answer)
-
-        entry = cache.cache_path("abstains", self.checkpoint.fingerprint, self.precision)
-        return cache.remembered(entry, lambda: can_abstain(ask))
-
     def _tokenise_sample(self, sample: Sample, max_tokens: int) -> list[Tokens]:
         template, encode = self._tokenizer.pair, self._tokenizer.encode
         question = encode(sample.question)[: max_tokens // 3]
         context = encode(sample.text)[: max_tokens - len(question) - template.n_specials]
         return [template.fill(np.array(question, np.int64), np.array(context, np.int64))[0]]
+
+
+def own_threshold(checkpoint: Checkpoint, engine: Engine, tokenizer: Tokenizer) -> float | None:
+    """The threshold that training saved; for any other model, 0 if it can abstain at all."""
+    if "threshold" in checkpoint.own:
+        return checkpoint.own["threshold"]
+
+    def answers(pairs: list[tuple[str, str]]) -> Iterator[bool]:
+        for reading, logits in Reader(engine, tokenizer).read(Question(*pair) for pair in pairs):
+            yield not isinstance(reading, Refusal) and best_span(reading, logits)[1] <= 0
+
+    entry = cache.cache_path("abstains", checkpoint.fingerprint, engine.precision)
+    return 0.0 if cache.remembered(entry, lambda: can_abstain(answers)) else None
 
 
 def _as_question(pair: Any, number: int) -> Question | Refusal:

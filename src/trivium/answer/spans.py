@@ -7,6 +7,7 @@ of "no answer" is that of the first position, in the window that likes it least 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,40 +31,59 @@ class Reading:
         return [window.tokens for _, _, windows in self.documents for window in windows]
 
 
+class _Span(NamedTuple):
+    logit: float
+    text: str
+    start: int
+    end: int
+    document: str | None
+
+
 def best_answer(
     reading: Reading, logits: Sequence[np.ndarray], *, top_k: int, threshold: float | None
 ) -> Answer:
     """The result is "no answer" if that beats the best span by `threshold`; with None, never."""
-    no_answer = -np.inf
-    if threshold is not None and logits:
-        no_answer = min(float(window[0].sum()) for window in logits) - threshold
-
-    normaliser, ranked, unread = no_answer, [], iter(logits)
-    for name, passage, windows in reading.documents:
-        table = _span_logits(passage, windows, [next(unread) for _ in windows]).ravel()
-        if not len(table) or not np.isfinite(peak := table.max()):
-            continue
-        normaliser = np.logaddexp(normaliser, float(peak) + np.log(np.exp(table - peak).sum()))
-        for index in _largest(table, top_k):
-            first, extra = divmod(index, MAX_ANSWER_UNITS)
-            start, end = int(passage.units[first, 0]), int(passage.units[first + extra, 1])
-            ranked.append((float(table[index]), passage.text[start:end], start, end, name))
-    ranked.sort(key=lambda span: -span[0])
+    ranked, total = _ranked(reading, logits, top_k)
+    no_answer = -np.inf if threshold is None or not ranked else _no_answer_logit(logits) - threshold
+    normaliser = np.logaddexp(total, no_answer)
 
     def score(logit: float) -> float:
         return min(float(np.exp(logit - normaliser)), 1.0)
 
-    found = tuple(Candidate(text, a, b, score(x), name) for x, text, a, b, name in ranked[:top_k])
-    if found and ranked[0][0] >= no_answer:
+    found = tuple(Candidate(s.text, s.start, s.end, score(s.logit), s.document) for s in ranked)
+    if ranked and ranked[0].logit >= no_answer:
         best = vars(found[0])
     else:
-        best = {
-            "answer": "",
-            "start": None,
-            "end": None,
-            "score": score(no_answer) if found else 1.0,
-        }
+        confidence = score(no_answer) if ranked else 1.0
+        best = {"answer": "", "start": None, "end": None, "score": confidence}
     return Answer(id=reading.id, **best, candidates=found, warnings=reading.warnings)
+
+
+def best_span(reading: Reading, logits: Sequence[np.ndarray]) -> tuple[str, float]:
+    """The best span's text, and by how much "no answer" beats it."""
+    ranked, _ = _ranked(reading, logits, 1)
+    return (ranked[0].text, _no_answer_logit(logits) - ranked[0].logit) if ranked else ("", 0.0)
+
+
+def _no_answer_logit(logits: Sequence[np.ndarray]) -> float:
+    return min(float(window[0].sum()) for window in logits)
+
+
+def _ranked(
+    reading: Reading, logits: Sequence[np.ndarray], top_k: int
+) -> tuple[list[_Span], float]:
+    """The best spans, and the log of the summed exponentials of all spans."""
+    total, spans, unread = -np.inf, [], iter(logits)
+    for name, passage, windows in reading.documents:
+        table = _span_logits(passage, windows, [next(unread) for _ in windows]).ravel()
+        if not len(table) or not np.isfinite(peak := table.max()):
+            continue
+        total = np.logaddexp(total, float(peak) + np.log(np.exp(table - peak).sum()))
+        for index in _largest(table, top_k):
+            first, extra = divmod(index, MAX_ANSWER_UNITS)
+            start, end = int(passage.units[first, 0]), int(passage.units[first + extra, 1])
+            spans.append(_Span(float(table[index]), passage.text[start:end], start, end, name))
+    return sorted(spans, key=lambda span: -span.logit)[:top_k], total
 
 
 def _span_logits(passage: Passage, windows: list[Window], logits: list[np.ndarray]) -> np.ndarray:

@@ -11,7 +11,7 @@ from trivium.text.packing import Indices, Tokens
 from trivium.text.sentences import split_sentences
 from trivium.text.tokenizer import Tokenizer
 from trivium.text.windows import windows
-from trivium.text.words import unbreakable_units
+from trivium.text.words import unbreakable_units, visible_length
 
 WINDOW_TOKENS = 384
 OVERLAP_TOKENS = 128
@@ -43,11 +43,14 @@ class Windower:
         # Questions about one context usually come together.
         self.passage = lru_cache(maxsize=1)(self._passage)
 
+    def cut(self, question_length: int, context_length: int) -> list[range]:
+        return windows(context_length, self._room - question_length, OVERLAP_TOKENS)
+
     def windows(self, question: Indices, passage: Passage) -> list[Window]:
         if not len(passage.units) or not len(passage.ids):
             return []
         found = []
-        for pieces in windows(len(passage.ids), self._room - len(question), OVERLAP_TOKENS):
+        for pieces in self.cut(len(question), len(passage.ids)):
             tokens, start = self._tokenizer.pair.fill(
                 question, passage.ids[pieces.start : pieces.stop]
             )
@@ -56,11 +59,14 @@ class Windower:
             found.append(Window(tokens._replace(read=read), pieces))
         return found
 
-    def question(self, text: str) -> tuple[Indices, tuple[str, ...]]:
-        """The question's pieces, and a warning if it had to be shortened."""
-        if not len(unbreakable_units(text)):
+    def question(self, text: str, ids: list[int] | None = None) -> tuple[Indices, tuple[str, ...]]:
+        """The question's pieces, and a warning if it had to be shortened.
+
+        `ids` are the pieces of the whole question, if the caller has them.
+        """
+        if not visible_length(text):
             raise InputError("the question is empty")
-        ids = self._tokenizer.encode(text.strip())
+        ids = ids or self._tokenizer.encode(text.strip())
         if len(ids) <= self._question_limit:
             return np.array(ids, np.int64), ()
         warning = (

@@ -1,7 +1,7 @@
 """How `transformers` names the settings and weights of Trivium's own architectures."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +15,14 @@ Settings = dict[str, Any]
 Modules = Iterator[tuple[str, list[str]]]
 
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+_ENCODER_CLASSES = {
+    "bert": "Bert",
+    "camembert": "Camembert",
+    "distilbert": "DistilBert",
+    "electra": "Electra",
+    "roberta": "Roberta",
+    "xlm-roberta": "XLMRoberta",
+}
 _ACTIVATIONS: dict[str, Activation] = {
     "gelu": "gelu",
     "gelu_new": "gelu_tanh",
@@ -34,7 +42,10 @@ class Layout:
     """What a checkpoint without a head leaves off its names."""
     aliases: dict[str, list[str]] = field(default_factory=dict)
     """Where to look for a tensor that is not stored under its own name."""
-    head_scale: float = 1.0
+    saved_as: dict[str, str] = field(default_factory=dict)
+    """The name to write a tensor under, where that is not its own."""
+    scales: dict[str, float] = field(default_factory=dict)
+    """What some of our parameters are multiplied by as they are read."""
 
     def sources(self, parameter: str) -> list[str]:
         module, _, kind = parameter.rpartition(".")
@@ -60,7 +71,7 @@ def describe(settings: Settings, task: Task) -> Layout | None:
         or settings.get("position_embedding_type", "absolute") != "absolute"
     ):
         return None
-    if kind in ("bert", "distilbert", "electra", *_ROBERTAS):
+    if kind in _ENCODER_CLASSES:
         return _encoder(settings, task, activation)
     return None
 
@@ -105,6 +116,23 @@ def _encoder(settings: Settings, task: Task, activation: Activation) -> Layout:
     modules = {ours: [prefix + name for name in theirs] for ours, theirs in body}
     modules["head"] = ["classifier" if task == "tag" else "qa_outputs"]
     return Layout(config, modules, prefix)
+
+
+def encoder_settings(
+    settings: Settings, task: Task, labels: Sequence[str] | None, n_layers: int
+) -> Settings:
+    """The `config.json` of an encoder that was given a head, and perhaps fewer layers."""
+    kind = settings["model_type"]
+    head = "ForTokenClassification" if task == "tag" else "ForQuestionAnswering"
+    outdated = ("id2label", "label2id", "_num_labels", "num_labels", "torch_dtype", "_name_or_path")
+    new = {key: value for key, value in settings.items() if key not in outdated}
+    new |= {"architectures": [_ENCODER_CLASSES[kind] + head], "dtype": "float32"}
+    new["n_layers" if kind == "distilbert" else "num_hidden_layers"] = n_layers
+    return new | (label_settings(labels) if labels else {})
+
+
+def label_settings(labels: Sequence[str]) -> Settings:
+    return {"id2label": dict(enumerate(labels)), "label2id": {x: i for i, x in enumerate(labels)}}
 
 
 def _encoder_modules(n_layers: int, *, distilled: bool) -> Modules:
@@ -162,7 +190,8 @@ def _marian(settings: Settings, activation: Activation) -> Layout:
         "lm_head.weight": [target, *tied],
         "lm_head.bias": ["final_logits_bias"],
     }
-    return Layout(config, dict(_marian_modules(config)), aliases=aliases)
+    saved_as = {"lm_head.bias": "final_logits_bias"} | ({source: tied[0]} if shared else {})
+    return Layout(config, dict(_marian_modules(config)), aliases=aliases, saved_as=saved_as)
 
 
 def _marian_modules(config: EncoderDecoderConfig) -> Modules:
@@ -212,11 +241,12 @@ def _t5(settings: Settings, activation: Activation) -> Layout:
         max_distance=settings.get("relative_attention_max_distance", 128),
     )
     scaled = settings.get("scale_decoder_outputs", settings.get("tie_word_embeddings", True))
+    last_norm = f"target.stack.layers.{config.decoder.n_layers - 1}.feed_forward.norm.weight"
     return Layout(
         config,
         dict(_t5_modules(config)),
         aliases={"lm_head.weight": ["shared.weight"]},
-        head_scale=encoder.hidden_width**-0.5 if scaled else 1.0,
+        scales={last_norm: encoder.hidden_width**-0.5} if scaled else {},
     )
 
 

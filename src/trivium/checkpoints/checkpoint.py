@@ -15,6 +15,9 @@ from trivium.settings import Task
 
 ModelName = str | os.PathLike[str]
 
+OWN_FILE = "trivium.json"
+MODEL_FORMAT = 1
+
 _HEADS: dict[str, Task] = {
     "ForQuestionAnswering": "answer",
     "ForTokenClassification": "tag",
@@ -63,6 +66,20 @@ class Checkpoint:
             raise ModelError(f"{self.name} is not a model: it has no config.json with a model_type")
         return config
 
+    @cached_property
+    def own(self) -> dict[str, Any]:
+        """What Trivium recorded when it trained the model; empty for any other model."""
+        own = self.read_json(OWN_FILE)
+        if own and own.get("format") not in range(1, MODEL_FORMAT + 1):
+            raise ModelError(f"{self.name} was saved by a newer Trivium; upgrade to open it")
+        return own
+
+    @property
+    def tasks(self) -> set[Task]:
+        """The jobs that the model says it has a head for."""
+        architectures = self.config.get("architectures") or []
+        return {job for name in architectures for end, job in _HEADS.items() if name.endswith(end)}
+
     @property
     def label_names(self) -> list[str]:
         names = self.config.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
@@ -89,15 +106,14 @@ class Checkpoint:
 
     def require(self, task: Task) -> None:
         """Refuse a model that says it was made for another job."""
-        architectures = self.config.get("architectures") or []
-        tasks = {job for name in architectures for end, job in _HEADS.items() if name.endswith(end)}
+        architectures, tasks = self.config.get("architectures"), self.tasks
         if task in tasks or not architectures:
             return
         if tasks:
             raise ModelError(f"{self.name} is a model for `{tasks.pop()}`, not for `{task}`")
         raise ModelError(
             f"{self.name} is a {architectures[0]}, with no head trained to {task}; "
-            "choose a model that was fine-tuned for this job"
+            f"choose a model that was fine-tuned for this job, or run `trivium train {task}`"
         )
 
 

@@ -9,7 +9,7 @@ from huggingface_hub import errors
 from trivium.errors import ModelError
 from trivium.files import cache
 
-_SMALL_FILES = ("*.json", "*.txt", "*.model", "*.spm")
+_SMALL_FILES = ("*.json", "*.txt", "*.model", "*.spm", "splitter.safetensors")
 _WEIGHT_FORMATS = ("model*.safetensors", "pytorch_model*.bin")
 
 

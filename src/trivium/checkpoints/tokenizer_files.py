@@ -36,15 +36,25 @@ def transformers_tokenizer(checkpoint: Checkpoint) -> Any:
         any(checkpoint.folder.glob(kind)) for kind in ("tokenizer.json", "vocab*", "*.model")
     ):
         raise ModelError(f"{checkpoint.name} has no tokenizer files")
-    with quiet_transformers(checkpoint) as transformers:
+    with loading_with_transformers(checkpoint) as transformers:
         return transformers.AutoTokenizer.from_pretrained(
             checkpoint.folder, trust_remote_code=False
         )
 
 
 @contextmanager
-def quiet_transformers(checkpoint: Checkpoint) -> Iterator[Any]:
-    """The `transformers` module, with its logs off and its errors made into one line."""
+def loading_with_transformers(checkpoint: Checkpoint) -> Iterator[Any]:
+    """The `transformers` module, with its errors made into one line."""
+    try:
+        with quiet_transformers() as transformers:
+            yield transformers
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise ModelError(f"transformers cannot load {checkpoint.name}: {reason}") from error
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[Any]:
     import transformers  # takes seconds, so only when it is needed
 
     logging = transformers.utils.logging
@@ -53,9 +63,6 @@ def quiet_transformers(checkpoint: Checkpoint) -> Iterator[Any]:
     logging.disable_progress_bar()
     try:
         yield transformers
-    except Exception as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise ModelError(f"transformers cannot load {checkpoint.name}: {reason}") from error
     finally:
         logging.set_verbosity(verbosity)
         if had_bars:

@@ -54,8 +54,7 @@ def fill(
                 f"{checkpoint.name}: {layout.sources(name)[0]} has shape {tuple(tensor.shape)}, "
                 f"but config.json implies {tuple(parameter.shape)}"
             )
-        scaled = name == "head.weight" and layout.head_scale != 1
-        state[name] = tensor * layout.head_scale if scaled else tensor
+        state[name] = tensor * layout.scales[name] if name in layout.scales else tensor
     network.load_state_dict(state, strict=False, assign=True)
 
 

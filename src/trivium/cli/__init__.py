@@ -8,13 +8,13 @@ from typing import Annotated
 
 import typer
 
-from trivium.cli import answer, demo, evaluate, tag, translate
+from trivium.cli import answer, demo, evaluate, find_lr, recipe, tag, train, translate
 from trivium.cli.output import MessageHandler, say
-from trivium.errors import TriviumError
+from trivium.errors import InputError, ModelError, TriviumError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for _command in (answer.answer, tag.tag, translate.translate, evaluate.evaluate, demo.demo):
-    app.command()(_command)
+for _module in (answer, tag, translate, train, recipe, find_lr, evaluate, demo):
+    app.command()(getattr(_module, _module.__name__.rpartition(".")[2]))
 
 
 def _show_version(wanted: bool) -> None:
@@ -44,9 +44,6 @@ def main() -> None:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app()
-    except TriviumError as error:
+    except (TriviumError, OSError) as error:
         say(f"error: {error}", "red")
-        sys.exit(2)
-    except OSError as error:
-        say(f"error: {error}", "red")
-        sys.exit(1)
+        sys.exit(2 if isinstance(error, InputError | ModelError) else 1)

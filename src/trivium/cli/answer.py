@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,6 +11,7 @@ from trivium.cli import options
 from trivium.cli.output import say, wants_jsonl, writing
 from trivium.errors import InputError
 from trivium.files.lines import TextFile
+from trivium.runtime.processes import joined
 
 
 def answer(
@@ -55,14 +57,15 @@ def answer(
     else:
         raise InputError("give a question, or a file of questions with --input")
 
-    with writing(output, inputs=[data, *files]) as out:
+    with writing(output, inputs=[data, *files]) as out, joined() as processes:
         from trivium.answer.predictor import Answerer
         from trivium.cli.display import show_answer
 
         answerer = Answerer(
             model, no_answer=no_answer, device=device, precision=precision, threads=threads
         )
-        results = answerer.answer_many(rows, top_k=top_k, keep_going=data is not None)
+        predict = partial(answerer.answer_many, top_k=top_k, keep_going=data is not None)
+        results = processes.map(predict, rows)
         is_batch = format == "auto" and data is not None and not out.is_terminal
         as_jsonl, n_refused = is_batch or wants_jsonl(format, output), 0
         for result, row in zip(out.track(results, len(rows)), rows, strict=True):

@@ -3,22 +3,23 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from rich.text import Text
-from typer import Argument, Option
+from typer import Option
 
 from trivium.cli import options
 from trivium.cli.output import track, writing
-from trivium.settings import Task
+from trivium.runtime.processes import joined
 
 
 def evaluate(
-    task: Annotated[Task, Argument(help="The job.")],
-    data: Annotated[
-        str, Argument(help="Labelled data; for translate, also the prefix of two files.")
-    ],
+    task: options.Task,
+    data: options.Labelled,
     model: options.Model = None,
     predictions: Annotated[str | None, Option(help="A file to score, instead of a model.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
     column: options.Column = None,
+    raw: Annotated[
+        bool, Option("--raw", help="Score a tagger from a treebank's text, not from its words.")
+    ] = False,
     no_answer: options.NoAnswer = "auto",
     source: options.Source = None,
     target: options.Target = None,
@@ -36,21 +37,23 @@ def evaluate(
 
     own: dict[str, dict[str, Any]] = {
         "answer": {"no_answer": no_answer},
-        "tag": {"column": column},
+        "tag": {"column": column, "raw": raw},
         "translate": {"source": source, "target": target, "beam": beam},
     }
-    scores = evaluate(
-        task,
-        data,
-        model=model,
-        predictions=predictions,
-        encoding=encoding,
-        progress=track,
-        device=device,
-        precision=precision,
-        threads=threads,
-        **own[task],
-    )
+    with joined() as processes:
+        scores = evaluate(
+            task,
+            data,
+            model=model,
+            predictions=predictions,
+            encoding=encoding,
+            progress=track,
+            processes=processes,
+            device=device,
+            precision=precision,
+            threads=threads,
+            **own[task],
+        )
     fields = {name: value for name, value in asdict(scores).items() if value is not None}
     with writing(None) as out:
         if as_json:

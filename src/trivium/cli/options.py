@@ -1,7 +1,9 @@
 """Options that several commands take."""
 
+import tomllib
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -11,6 +13,18 @@ from trivium.files.lines import TextFile, split_lines
 
 _RUNNING = "Running the model"
 
+Task = Annotated[settings.Task, Argument(help="The job.")]
+Labelled = Annotated[
+    str, Argument(help="Labelled data; for translate, also the prefix of two files.")
+]
+Start = Annotated[
+    str | None, Option(help="The model to start from: a folder or a Hugging Face id.")
+]
+Recipe = Annotated[str | None, Option(help="A named recipe or a TOML file; see trivium recipe.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one key of the recipe.")
+]
+Seed = Annotated[int | None, Option(help="The same seed gives the same run.")]
 File = Annotated[str | None, Argument(help="A file; standard input if it is - or left out.")]
 Text = Annotated[str | None, Option(help="The text itself, instead of a file.")]
 Model = Annotated[str | None, Option(help="A folder or a Hugging Face id.")]
@@ -37,9 +51,26 @@ Precision = Annotated[
         help="auto takes the fastest that passes a check against fp32.", rich_help_panel=_RUNNING
     ),
 ]
+TrainingPrecision = Annotated[
+    Literal["auto", "bf16", "fp32"],
+    Option(help="auto is bf16 where the hardware is fast at it.", rich_help_panel=_RUNNING),
+]
 Threads = Annotated[
     int | None, Option(min=1, help="CPU cores to use; all by default.", rich_help_panel=_RUNNING)
 ]
+
+
+def recipe_changes(changes: list[str] | None, **named: Any) -> dict[str, Any]:
+    """Each --set, with its value read as TOML or else as text, and the options that were given."""
+    found: dict[str, Any] = {}
+    for change in changes or ():
+        key, equals, value = map(str.strip, change.partition("="))
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {change!r}")
+        found[key] = value
+        with suppress(tomllib.TOMLDecodeError):
+            found[key] = tomllib.loads(f"value = {value}")["value"]
+    return found | {key: value for key, value in named.items() if value is not None}
 
 
 def input_lines(file: str | None, text: str | None, encoding: str) -> tuple[TextFile, list[str]]:

@@ -2,12 +2,12 @@
 
 import json
 import logging
-import re
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -17,18 +17,15 @@ from rich.text import Text
 
 from trivium.errors import InputError
 from trivium.files.atomic import replacing
+from trivium.runtime.processes import Processes
+from trivium.text.markup import harmless
 
 T = TypeVar("T")
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LINE_SEPARATORS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 _QUIET_SECONDS = 1.0
-_messages = Console(stderr=True, highlight=False, soft_wrap=True)
-
-
-def harmless(text: str) -> str:
-    """Without the control characters that would be commands to a terminal."""
-    return _CONTROLS.sub(" ", text)
+_IS_FIRST = Processes.launched().is_first
+_messages = Console(stderr=True, highlight=False, soft_wrap=True, quiet=not _IS_FIRST)
 
 
 def say(message: str, style: str = "") -> None:
@@ -58,7 +55,7 @@ class Writer:
 
     def record(self, result: Any) -> None:
         """A dataclass as one line of JSON."""
-        line = json.dumps(result, ensure_ascii=False, default=asdict)
+        line = json.dumps(result, ensure_ascii=False, default=_fields)
         self.write(line.translate(_LINE_SEPARATORS) + "\n")
 
     def track(self, results: Iterable[T], total: int | None) -> Iterable[T]:
@@ -66,12 +63,20 @@ class Writer:
         return results if self.is_terminal else track(results, total)
 
 
+def _fields(result: Any) -> dict[str, Any]:
+    """Fields that few models fill are left out when they are empty."""
+    values = ((field, getattr(result, field.name)) for field in fields(result))
+    return {field.name: value for field, value in values if value or "rare" not in field.metadata}
+
+
 @contextmanager
 def writing(path: Path | None, *, inputs: Sequence[str | None] = ()) -> Iterator[Writer]:
     """A file appears only once it is complete, and never in the place of an input."""
     with ExitStack() as stack:
         target: Path | int
-        if path is None or str(path) == "-":
+        if not _IS_FIRST:
+            target = Path(os.devnull)
+        elif path is None or str(path) == "-":
             target = sys.stdout.fileno()
         elif path.is_file() and any(i and Path(i).exists() and path.samefile(i) for i in inputs):
             raise InputError(f"{path} is also the input; choose another --output")

@@ -7,9 +7,11 @@ from trivium.cli import options
 from trivium.cli.output import Writer, wants_jsonl, writing
 from trivium.errors import InputError
 from trivium.files.lines import BOM
+from trivium.runtime.processes import joined
 from trivium.tag import formats
 from trivium.tag.conllu import ConlluFile, conllu_field, format_sentence
 from trivium.tag.labels import Field
+from trivium.tag.raw_text import ready_words
 from trivium.tag.results import Sentence
 
 Format = Literal["auto", "text", "jsonl", "conllu", "columns"]
@@ -37,6 +39,8 @@ def tag(
 
     Example: trivium tag --text "Ada Lovelace was born in London."
     """
+    if model is None and column in ("upos", "xpos", "feats"):
+        raise _wrong_field(f"the default model finds entities, not {column}", conllu_field(column))
     source, content = options.input_lines(file, text, encoding)
     if input_format == "auto":
         input_format = "text" if text is not None else formats.detect(source, content)
@@ -46,7 +50,7 @@ def tag(
     elif format == "auto":
         format = "conllu" if output and output.suffix == ".conllu" else input_format
 
-    with writing(output, inputs=[file]) as out:
+    with writing(output, inputs=[file]) as out, joined() as processes:
         from trivium.tag.predictor import Tagger
 
         tagger = Tagger(model, device=device, precision=precision, threads=threads)
@@ -55,10 +59,12 @@ def tag(
             _require_field(conllu_field(column), field, tagger.checkpoint.name)
             field = conllu_field(column)
         if words is None:
-            sentences = tagger.sentences("".join(content).removeprefix(BOM), lines=lines)
+            untagged = tagger.split("".join(content).removeprefix(BOM), lines=lines)
+            sentences = processes.map(tagger.tag_sentences, untagged)
             _write_new(out, out.track(sentences, None), format, field)
             return
-        tagged = out.track((one for [one] in tagger.tag_many(words.words())), len(words.sentences))
+        sentences = processes.map(tagger.tag_sentences, map(ready_words, words.words()))
+        tagged = out.track(sentences, len(words.sentences))
         if format != input_format:
             _write_new(out, tagged, format, field)
             return
@@ -74,7 +80,15 @@ def tag(
 def _require_field(wanted: Field, own: Field, model: str) -> None:
     """Any model may fill XPOS with its own part-of-speech tags; the other fields have a meaning."""
     if wanted != own and (wanted, own) != ("xpos", "upos"):
-        raise InputError(f"{model} predicts {own}, not {wanted}; choose another --model")
+        raise _wrong_field(f"{model} predicts {own}, not {wanted}", wanted)
+
+
+def _wrong_field(problem: str, wanted: Field) -> InputError:
+    return InputError(
+        f"{problem}. Train a model on a treebank from universaldependencies.org, and use that:\n"
+        f"  trivium train tag TREEBANK-train.conllu --column {wanted} --out {wanted}-model\n"
+        f"  trivium tag FILE --model {wanted}-model"
+    )
 
 
 def _write_new(out: Writer, sentences: Iterable[Sentence], format: Format, field: Field) -> None:
@@ -86,6 +100,8 @@ def _write_new(out: Writer, sentences: Iterable[Sentence], format: Format, field
         elif format == "conllu":
             out.write(format_sentence(sentence, number, field))
         elif format == "columns":
-            out.write("".join(f"{word.text}\t{word.tag}\n" for word in sentence.words) + "\n")
+            out.write(
+                "".join(f"{word.form or word.text}\t{word.tag}\n" for word in sentence.words) + "\n"
+            )
         else:
             out.show(show_sentence(sentence))

@@ -3,9 +3,11 @@ from typing import Annotated, Literal
 from typer import Option
 
 from trivium.cli import options
-from trivium.cli.output import harmless, say, wants_jsonl, writing
+from trivium.cli.output import say, wants_jsonl, writing
 from trivium.errors import InputError
 from trivium.files.lines import BOM, split_ending
+from trivium.runtime.processes import joined
+from trivium.text.markup import harmless
 
 _STRUCTURED = ".csv .docx .htm .html .json .jsonl .pdf .po .srt .tmx .tsv .xlf .xliff .xlsx .xml"
 
@@ -41,7 +43,7 @@ def translate(
         )
     split = [split_ending(line.removeprefix(BOM)) for line in lines]
 
-    with writing(output, inputs=[file]) as out:
+    with writing(output, inputs=[file]) as out, joined() as processes:
         from trivium.translate.predictor import Translator
 
         translator = Translator(
@@ -53,7 +55,8 @@ def translate(
             precision=precision,
             threads=threads,
         )
-        results = out.track(translator.translate_many(content for content, _ in split), len(split))
+        contents = (content for content, _ in split)
+        results = out.track(processes.map(translator.translate_many, contents), len(split))
         for number, (result, (_, ending)) in enumerate(zip(results, split, strict=True), 1):
             for warning in result.warnings:
                 say(f"warning: line {number}: {warning}", "yellow")

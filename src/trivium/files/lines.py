@@ -58,6 +58,8 @@ class TextFile:
 
     def _open(self) -> IO[Any] | gzip.GzipFile:
         if self.path == "-":
+            if int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > 1:
+                raise InputError("several processes cannot share standard input; give a file")
             return open(sys.stdin.fileno(), "rb", closefd=False)
         path = Path(self.path)
         return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")

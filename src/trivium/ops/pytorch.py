@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from trivium.ops import cpu
+from trivium.ops.dropout import NO_DROPOUT, Dropout
 from trivium.ops.interface import Activation, Candidates, Heads, Lookup
 from trivium.ops.layers import Linear, Norm
 from trivium.text.packing import Indices, Packing
@@ -27,9 +28,14 @@ class TorchOps:
     """Products run in `dtype`. The residual stream and the norms are always float32."""
 
     dtype: torch.dtype = torch.float32
+    dropout: Dropout = NO_DROPOUT
+    attention_dropout: Dropout = NO_DROPOUT
 
     def enter(self, embedded: Tensor, norm: Norm | None, *, into: Linear) -> tuple[Tensor, Tensor]:
-        return (embedded, embedded) if norm is None else _branch(embedded, norm)
+        if norm is not None and norm.pre:
+            return _branch(self.dropout(embedded), norm)
+        x = self.dropout(embedded if norm is None else _branch(embedded, norm)[1])
+        return x, x
 
     def linear(self, x: Tensor, layer: Linear) -> Tensor:
         bias = None if layer.bias is None else layer.bias.to(self.dtype)
@@ -50,7 +56,7 @@ class TorchOps:
     def add_norm(
         self, product: Tensor, residual: Tensor, norm: Norm, *, into: Linear | None
     ) -> tuple[Tensor, Tensor]:
-        return _branch(residual + product, norm)
+        return _branch(residual + self.dropout(product), norm)
 
     def leave(self, product: Tensor, residual: Tensor, norm: Norm) -> Tensor:
         return self.add_norm(product, residual, norm, into=None)[1]
@@ -58,10 +64,25 @@ class TorchOps:
     def attend(
         self, qkv: Tensor, packing: Packing, heads: Heads, bias: Tensor | None, *, into: Linear
     ) -> Tensor:
-        padded = take_rows(qkv, packing.rows).unflatten(-1, (3, heads.count, heads.width))
-        query, key, value = (part.transpose(1, 2) for part in padded.unbind(2))
-        attended = _attention(query, key, value, packing.mask, bias, heads)
-        return take_rows(attended.flatten(0, 1), np.flatnonzero(packing.mask))
+        query, key, value = _by_head(qkv, packing, heads)
+        attended = self._attention(query, key, value, packing.mask[:, None], bias, heads)
+        return unpadded(attended, packing)
+
+    def attend_behind(
+        self, qkv: Tensor, packing: Packing, heads: Heads, bias: Tensor | None
+    ) -> Tensor:
+        """For training a decoder: each token sees itself and those before it."""
+        query, key, value = _by_head(qkv, packing, heads)
+        visible = np.tri(packing.longest, dtype=bool)[None]
+        return unpadded(self._attention(query, key, value, visible, bias, heads), packing)
+
+    def attend_across(
+        self, queries: Tensor, packing: Packing, memory: Tensor, source: Packing, heads: Heads
+    ) -> Tensor:
+        """For training a decoder: each token sees the keys and values of its whole source."""
+        [query], (key, value) = _by_head(queries, packing, heads), _by_head(memory, source, heads)
+        attended = self._attention(query, key, value, source.mask[:, None], None, heads)
+        return unpadded(attended, packing)
 
     def keep_rows(self, residual: Tensor, x: Tensor, rows: Indices) -> tuple[Tensor, Tensor]:
         return take_rows(residual, rows), take_rows(x, rows)
@@ -91,11 +112,35 @@ class TorchOps:
         found = take_rows(table[:, column : column + 2 * heads.total_width], lookup.rows)
         key, value = found.unflatten(-1, (2, heads.count, heads.width)).permute(2, 0, 3, 1, 4)
         real = np.arange(lookup.rows.shape[1]) < lookup.counts[:, None]
-        return _attention(query, key, value, real, bias, heads)[:, 0]
+        return self._attention(query, key, value, real[:, None], bias, heads)[:, 0]
 
     def best_tokens(self, logits: Tensor, k: int) -> Candidates:
         best = logits.float().log_softmax(-1).topk(min(k, logits.shape[-1]))
         return best.values.cpu().numpy(), best.indices.cpu().numpy()
+
+    def _attention(
+        self, query: Tensor, key: Tensor, value: Tensor, visible: np.ndarray,
+        bias: Tensor | None, heads: Heads,
+    ) -> Tensor:  # fmt: skip
+        """(batch, heads, tokens, width) each -> (batch, queries, heads * width).
+
+        `visible` broadcasts to (batch, queries, keys).
+        """
+        mask = torch.from_numpy(visible).to(query.device)[:, None]
+        if bias is not None:
+            keys = torch.arange(key.shape[2], device=bias.device)
+            offsets = keys - keys[-query.shape[2] :, None] + bias.shape[1] // 2
+            mask = torch.where(mask, bias[:, offsets].to(query.dtype), -torch.inf)
+        rate = self.attention_dropout.rate
+        if rate and query.is_cpu:  # the fused CPU kernel has no dropout
+            scores = (query * heads.scale) @ key.mT
+            scores = scores.where(mask, -torch.inf) if bias is None else scores + mask
+            attended = self.attention_dropout(scores.softmax(-1)) @ value
+        else:
+            attended = F.scaled_dot_product_attention(
+                query, key, value, mask, dropout_p=rate, scale=heads.scale
+            )
+        return attended.transpose(1, 2).flatten(2)
 
 
 def take_rows(matrix: Tensor, rows: Indices) -> Tensor:
@@ -112,14 +157,12 @@ def _branch(x: Tensor, norm: Norm) -> tuple[Tensor, Tensor]:
     return x if norm.pre else normed, normed
 
 
-def _attention(
-    query: Tensor, key: Tensor, value: Tensor, real: np.ndarray, bias: Tensor | None, heads: Heads
-) -> Tensor:
-    """(batch, heads, tokens, width) each -> (batch, queries, heads * width)."""
-    mask = torch.from_numpy(real).to(query.device)[:, None, None]
-    if bias is not None:
-        keys = torch.arange(key.shape[2], device=bias.device)
-        offsets = keys - keys[-query.shape[2] :, None] + bias.shape[1] // 2
-        mask = torch.where(mask, bias[:, offsets].to(query.dtype), -torch.inf)
-    attended = F.scaled_dot_product_attention(query, key, value, mask, scale=heads.scale)
-    return attended.transpose(1, 2).flatten(2)
+def _by_head(packed: Tensor, packing: Packing, heads: Heads) -> list[Tensor]:
+    """The queries, keys or values that lie side by side, each (batch, heads, tokens, width)."""
+    parts = take_rows(packed, packing.rows).unflatten(-1, (-1, heads.count, heads.width))
+    return [part.transpose(1, 2) for part in parts.unbind(2)]
+
+
+def unpadded(padded: Tensor, packing: Packing) -> Tensor:
+    """(sequences, longest, width) -> (tokens, width)"""
+    return take_rows(padded.flatten(0, 1), np.flatnonzero(packing.mask))

@@ -47,7 +47,7 @@ class Engine:
 
         One round runs while the next is prepared and the last is consumed.
         """
-        batch_tokens *= _GPU_BATCH_FACTOR if self.device == "cuda" else 1
+        batch_tokens *= 1 if self.device == "cpu" else _GPU_BATCH_FACTOR
         running: deque[_Round] = deque()
         try:
             try:
@@ -66,7 +66,7 @@ class Engine:
 
     @property
     def _n_streams(self) -> int:
-        return 1 if self.device == "cuda" else self.n_threads
+        return self.n_threads if self.device == "cpu" else 1
 
     def _start(
         self, run: Callable[[list[Tokens]], Any], jobs: list[Job], batch_tokens: int, *, alone: bool

@@ -1,6 +1,8 @@
 """Any other architecture, run by `transformers` behind the interface of Trivium's networks."""
 
 import inspect
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from trivium.checkpoints import Checkpoint, Task
-from trivium.checkpoints.tokenizer_files import quiet_transformers
+from trivium.checkpoints._foreign_names import label_settings
+from trivium.checkpoints.tokenizer_files import loading_with_transformers, quiet_transformers
 from trivium.errors import ModelError
 from trivium.ops import TorchOps
 from trivium.ops.interface import Candidates
@@ -22,26 +25,39 @@ _AUTO_CLASSES = {
 }
 
 
-def load_foreign(checkpoint: Checkpoint, task: Task) -> nn.Module:
-    with quiet_transformers(checkpoint) as transformers:
+def load_foreign(checkpoint: Checkpoint, task: Task, *, needs_head: bool = True) -> nn.Module:
+    with loading_with_transformers(checkpoint) as transformers:
         model, report = getattr(transformers, _AUTO_CLASSES[task]).from_pretrained(
             checkpoint.folder,
             dtype=torch.float32,
             trust_remote_code=False,
             output_loading_info=True,
         )
-    if missing := sorted(report["missing_keys"]):
+    needed = "" if needs_head else model.base_model_prefix + "."
+    if missing := sorted(name for name in report["missing_keys"] if name.startswith(needed)):
         raise ModelError(f"{checkpoint.name} has no trained weights for {missing[0]}")
-    return ForeignDecoder(model) if task == "translate" else ForeignEncoder(model)
+    return (ForeignDecoder if task == "translate" else ForeignEncoder)(model)
 
 
 class _Foreign(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.config = model, model.config
         n_positions = getattr(model.config, "max_position_embeddings", 0)
         # Some architectures spend their first two positions on padding.
         self.max_tokens = min(n_positions - 2, 512) if n_positions > 2 else 512
+
+    def set_dropout(self, hidden: float, attention: float) -> None:
+        """Architectures keep their rates in modules, or in attributes that say "dropout"."""
+        for name, module in self.model.named_modules():
+            for key, value in vars(module).items():
+                if isinstance(value, float) and ("dropout" in key or key == "p"):
+                    in_attention = "attention" in key or name.endswith("self.dropout")
+                    setattr(module, key, attention if in_attention else hidden)
+
+    def save(self, folder: Path) -> None:
+        with quiet_transformers():
+            self.model.save_pretrained(folder)
 
     def _autocast(self, ops: TorchOps) -> torch.autocast:
         return torch.autocast(self.model.device.type, ops.dtype, enabled=ops.dtype != torch.float32)
@@ -59,6 +75,10 @@ class _Foreign(nn.Module):
 
 
 class ForeignEncoder(_Foreign):
+    def relabel(self, labels: Sequence[str], head: nn.Linear) -> None:
+        self.model.classifier, self.model.num_labels = head, len(labels)
+        self.config.update(label_settings(labels))
+
     def forward(self, ops: TorchOps, batch: Batch) -> Tensor:
         with self._autocast(ops):
             output = self.model(**self._padded(batch))

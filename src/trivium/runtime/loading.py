@@ -1,6 +1,7 @@
 """From a checkpoint to an engine, at the fastest precision that this model tolerates."""
 
 import logging
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,11 +49,14 @@ def load_engine(checkpoint: Checkpoint, task: Task, settings: Settings, trial: T
 
 
 def choose_device(settings: Settings) -> str:
-    if settings.device == "auto":
-        return "cuda" if settings.precision != "int8" and torch.cuda.is_available() else "cpu"
-    if settings.device == "cuda" and not torch.cuda.is_available():
+    """Under `torchrun`, each process takes the GPU of its own number."""
+    if settings.device == "cpu" or (settings.device == "auto" and settings.precision == "int8"):
+        return "cpu"
+    if torch.cuda.is_available():
+        return f"cuda:{os.environ['LOCAL_RANK']}" if "LOCAL_RANK" in os.environ else "cuda"
+    if settings.device == "cuda":
         raise InputError("PyTorch sees no CUDA device here; use the device cpu")
-    return settings.device
+    return "cpu"
 
 
 class _Loader:
@@ -80,7 +84,7 @@ class _Loader:
         return self._engine("fp32")
 
     def _fast_precisions(self) -> list[str]:
-        if self.device == "cuda":
+        if self.device != "cpu":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             return ["bf16", "fp16"] if native else ["fp16"]
         return ["int8"] * self.has_int8 + ["bf16"] * cpu.has_fast_bf16()

@@ -18,8 +18,8 @@ class ColumnFile(WordFile):
     def __init__(self, file: TextFile, lines: list[str]) -> None:
         super().__init__(file, lines)
         found = [[r for r in block if not r[1].startswith("-DOCSTART-")] for block in blocks(lines)]
-        rows = [line for block in found for _, line in block if not COMMENT.match(line)]
-        plain = [line for line in rows if not line.startswith("#")] or rows
+        texts = [line for block in found for _, line in block if not COMMENT.match(line)]
+        plain = [line for line in texts if not line.startswith("#")] or texts
         self._tabbed = 2 * sum("\t" in line.rstrip() for line in plain) > len(plain)
         widths = Counter(len(self._cells(line)) for line in plain)
         self.n_columns = widths.most_common(1)[0][0] if widths else 1

@@ -1,6 +1,7 @@
 """CoNLL-U (universaldependencies.org/format.html)."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from typing import cast
 
@@ -17,6 +18,7 @@ _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # multiword tokens and empty nodes
 
 class ConlluFile(WordFile):
     word_index = 1
+    n_columns = _N_FIELDS
 
     def __init__(self, file: TextFile, lines: list[str]) -> None:
         super().__init__(file, lines)
@@ -72,10 +74,17 @@ def _filled(cells: list[str], field: str, tag: str) -> list[str]:
 
 def format_sentence(sentence: Sentence, number: int, field: Field) -> str:
     """A sentence of raw text as new CoNLL-U."""
-    words, rows, text = sentence.words, [], ""
-    for i, word in enumerate(words):
-        glued = i + 1 < len(words) and words[i + 1].start == word.end
-        cells = [str(i + 1), word.text, *"_" * 7, "SpaceAfter=No" if glued else "_"]
-        rows.append("\t".join(_filled(cells, field, word.tag)))
-        text += word.text + ("" if glued else " ")
-    return "\n".join([f"# sent_id = {number}", f"# text = {text.rstrip()}", *rows, "", ""])
+    tokens, rows, text, n_words = list(sentence.tokens()), [], "", 0
+    for i, (written, words) in enumerate(tokens):
+        glued = i + 1 < len(tokens) and tokens[i + 1][1][0].start == words[-1].end
+        misc, written = "SpaceAfter=No" if glued else "_", " ".join(written.split())
+        text += written + ("" if glued else " ")
+        if len(words) > 1:
+            rows.append([f"{n_words + 1}-{n_words + len(words)}", written, *"_" * 7, misc])
+            misc = "_"
+        for word in words:
+            n_words += 1
+            form = " ".join((word.form or word.text).split()) or "_"
+            rows.append(_filled([str(n_words), form, *"_" * 7, misc], field, word.tag))
+    lines = [f"# sent_id = {number}", f"# text = {text.rstrip()}", *map("\t".join, rows), "", ""]
+    return unicodedata.normalize("NFC", "\n".join(lines))  # as the format requires

@@ -21,6 +21,7 @@ class Row(NamedTuple):
 class WordFile(ABC):
     sentences: list[list[Row]]
     word_index: int
+    n_columns: int
 
     def __init__(self, file: TextFile, lines: list[str]) -> None:
         self.file, self.lines = file, lines
@@ -42,6 +43,12 @@ class WordFile(ABC):
             done = rows[-1].line
             yield "".join(lines)
         yield "".join(self.lines[done:])
+
+    def matching_column(self, other: "WordFile", column: Column) -> Column:
+        """The column that holds the same kind of tags as `column` of another file."""
+        if type(self) is type(other) and self.n_columns == other.n_columns:
+            return column
+        return self.find_column(None, {tag for tags in other.tags(column) for tag in tags})
 
     @abstractmethod
     def find_column(self, wanted: Column | None, labels: Collection[str] = ()) -> Column:

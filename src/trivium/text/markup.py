@@ -1,6 +1,14 @@
-"""HTML for results in notebooks. The user's text is always escaped."""
+"""Users' text for notebooks and terminals, where it must stay text."""
 
+import re
 from html import escape
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    """Without the control characters that would be commands to a terminal."""
+    return _CONTROLS.sub(" ", text)
 
 
 def marked(text: str, note: str) -> str:

@@ -1,8 +1,9 @@
 """A subword tokenizer that treats all of its input as text and never cuts it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ import tokenizers
 from trivium.text.packing import Indices, Tokens
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_TEXTS_AT_ONCE = 1000
 _UNKNOWN_NAMES = ("[UNK]", "<unk>")
 
 
@@ -73,9 +75,13 @@ class Tokenizer:
         return self._plain_ids(self._encoding(text))
 
     def encode_with_offsets(self, text: str) -> Pieces:
-        encoding = self._encoding(text)
-        offsets = np.array(encoding.offsets, np.int64).reshape(-1, 2)
-        return Pieces(np.array(self._plain_ids(encoding), np.int64), offsets)
+        return self._pieces(self._encoding(text))
+
+    def encode_many(self, texts: Sequence[str]) -> Iterator[list[int]]:
+        return map(self._plain_ids, self._encodings(texts))
+
+    def encode_many_with_offsets(self, texts: Sequence[str]) -> Iterator[Pieces]:
+        return map(self._pieces, self._encodings(texts))
 
     def decode(self, ids: Sequence[int]) -> str:
         return self.backend.decode(ids, skip_special_tokens=True)
@@ -86,6 +92,16 @@ class Tokenizer:
 
     def _encoding(self, text: str) -> tokenizers.Encoding:
         return self.backend.encode(without_surrogates(text), add_special_tokens=False)
+
+    def _encodings(self, texts: Sequence[str]) -> Iterator[tokenizers.Encoding]:
+        """On all cores."""
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            some = list(map(without_surrogates, texts[first : first + _TEXTS_AT_ONCE]))
+            yield from self.backend.encode_batch(some, add_special_tokens=False)
+
+    def _pieces(self, encoding: tokenizers.Encoding) -> Pieces:
+        offsets = np.fromiter(chain.from_iterable(encoding.offsets), np.int64).reshape(-1, 2)
+        return Pieces(np.array(self._plain_ids(encoding), np.int64), offsets)
 
     def _plain_ids(self, encoding: tokenizers.Encoding) -> list[int]:
         # Unigram vocabularies list "</s>" as a piece like any other.

@@ -9,7 +9,7 @@ Span = tuple[int, int]
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _JOINED = _UNSPACED + r"\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_VISIBLE_CHARACTER = r"(?![\s\p{Cc}\p{Cf}\p{Cs}])\X"
+VISIBLE_CHARACTER = r"(?![\s\p{Cc}\p{Cf}\p{Cs}])\X"
 
 
 def _run(excluded: str) -> str:
@@ -18,7 +18,8 @@ def _run(excluded: str) -> str:
     return rf"{letter}(?:{letter}++|\p{{M}}++|[\u00ad\u200c\u200d\u2060]++(?={letter}))*+"
 
 
-_UNIT = regex.compile(f"{_run(_JOINED)}|{_VISIBLE_CHARACTER}", regex.V1)
+_INVISIBLE = regex.compile(r"[\s\p{Cc}\p{Cf}\p{Cs}]")
+_UNIT = regex.compile(f"{_run(_JOINED)}|{VISIBLE_CHARACTER}", regex.V1)
 
 LINK = r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?'’”)\]]"
 EMAIL = r"\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
@@ -34,7 +35,7 @@ _WORD = regex.compile(
         r"(?i:[cdjlmnst]|qu)['’](?=\p{Ll}{3}|(?<=\p{Ll}.)\p{Lu})",  # l'Europe, but O'Brien
         rf"{_PART}(?:(?:[-&_]|(?!{_CLITIC})['’]|(?<=\d)[.,:/](?=\d)){_PART})*+",
         r"\.{2,}|-{2,}|[!?]{2,}",
-        _VISIBLE_CHARACTER,
+        VISIBLE_CHARACTER,
     ]),
     regex.V1,
 )  # fmt: skip
@@ -43,6 +44,10 @@ _WORD = regex.compile(
 def split_words(text: str) -> list[Span]:
     """Words and marks of punctuation. Chinese and Japanese come one character at a time."""
     return [match.span() for match in _WORD.finditer(text)]
+
+
+def visible_length(text: str) -> int:
+    return len(_INVISIBLE.sub("", text))
 
 
 def unbreakable_units(text: str) -> Indices:

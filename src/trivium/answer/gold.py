@@ -1,0 +1,39 @@
+"""Where a labelled answer lies in its context."""
+
+import re
+from typing import NamedTuple
+
+from trivium.answer.data import GoldAnswer
+from trivium.text.sentences import trimmed
+
+
+class Located(NamedTuple):
+    start: int
+    end: int
+    moved: bool
+    """Whether the stated start was wrong."""
+
+
+def locate(context: str, answer: GoldAnswer) -> Located | None:
+    """The occurrence nearest to the stated start; with none stated, the first whole-word one."""
+    if not answer.text.strip():
+        return None
+    if (
+        answer.start is not None
+        and answer.start >= 0
+        and context.startswith(answer.text, answer.start)
+    ):
+        return Located(*trimmed(context, answer.start, answer.start + len(answer.text)), False)
+    # Exports change line ends and spacing, and people who type answers change their case.
+    pattern = r"\s+".join(map(re.escape, answer.text.split()))
+    for flags in (re.NOFLAG, re.IGNORECASE):
+        if spans := [match.span() for match in re.finditer(pattern, context, flags)]:
+            if answer.start is None:
+                return Located(*min(spans, key=lambda span: _cuts_a_word(context, *span)), False)
+            stated = answer.start
+            return Located(*min(spans, key=lambda span: abs(span[0] - stated)), True)
+    return None
+
+
+def _cuts_a_word(text: str, start: int, end: int) -> bool:
+    return any(0 < at < len(text) and text[at - 1 : at + 1].isalnum() for at in (start, end))

@@ -1,0 +1,1 @@
+"""The one training loop. A job hands it examples, a loss and a dev scorer."""
