@@ -14,6 +14,7 @@ if not cpu.has_int8_path():
 from trivium.ops.int8.ops import Int8Ops
 from trivium.ops.int8.products import choose_multiplier
 from trivium.ops.int8.rows import Unfinished
+from trivium.ops.int8.short_sums import by_input
 from trivium.ops.int8.weights import quantise_layer
 
 REFERENCE = TorchOps()
@@ -40,9 +41,12 @@ def set_up(width, *others):
 
 def assert_within_rounding(quantised, expected):
     step, low = quantised.ranges[:, :1], quantised.ranges[:, 1:]
-    codes = quantised.codes[:, : expected.shape[1]] - 128.0 * quantised.short_sums
+    codes = quantised.codes[:, : expected.shape[1]]
+    if quantised.levels.size:
+        levels = torch.from_numpy(quantised.levels.view(np.int16)).unflatten(1, (-1, 2))
+        codes, step = codes - 128.0, step * by_input(levels).numpy()[:, : expected.shape[1]]
     assert (np.abs(codes * step + low - expected.numpy()) <= 0.51 * step + 1e-4).all()
-    assert (step[:, 0] <= expected.abs().amax(1).numpy() / 40 + 1e-9).all()
+    assert (step.max(1) <= expected.abs().amax(1).numpy() / 24 + 1e-9).all()
 
 
 @pytest.mark.parametrize("activation", ["gelu", "gelu_tanh", "relu", "silu"])

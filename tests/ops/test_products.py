@@ -19,33 +19,43 @@ from trivium.ops.int8.weights import quantise_layer
 MULTIPLIERS = available_multipliers()
 
 
-def multiply(multiplier, codes, weights):
-    bound = multiplier.bind(multiplier.arrange(torch.from_numpy(weights)), torch.ones(len(weights)))
+def multiply(multiplier, codes, weights, input_levels=None, weight_levels=None):
+    stored = multiplier.arrange(torch.from_numpy(weights), weight_levels)
+    pairs = torch.ones(1, 1, 2) if input_levels is None else input_levels
     held = scratch.matrix("codes", *codes.shape, np.uint8)
     held[:] = codes
-    return bound(held)
+    levels = pairs.short().view(torch.int32)[..., 0].numpy()
+    return multiplier.bind(stored, torch.ones(len(weights)))(held, levels)
 
 
 @pytest.mark.parametrize("name", [n for n, m in MULTIPLIERS.items() if not m.short_sums])
 @pytest.mark.parametrize("n_rows", [1, 2, 3, 4, 5, 6, 7, 47, 2100])
 def test_products_are_exact_on_extreme_values(name, n_rows):
     random = np.random.default_rng(n_rows)
-    codes = random.choice([0, 1, 128, 255, 255], (n_rows, 192)).astype(np.uint8)
-    weights = random.choice([-127, 0, 127], (128, 192)).astype(np.int8)
+    codes = random.choice([0, 1, 128, 255, 255], (n_rows, 384)).astype(np.uint8)
+    weights = random.choice([-127, 0, 127], (128, 384)).astype(np.int8)
     codes[0], weights[0], weights[1] = 255, 127, -127
     expected = codes.astype(float) @ weights.T.astype(float)
     np.testing.assert_array_equal(multiply(MULTIPLIERS[name], codes, weights), expected)
 
 
 @pytest.mark.parametrize("n_rows", [2, 3, 4, 5, 6, 47])
-def test_short_sums_are_exact_at_their_bounds(n_rows):
+@pytest.mark.parametrize("width", [128, 3072, 16384])
+def test_short_sums_are_exact_at_their_bounds(n_rows, width):
+    torch.manual_seed(0)
     # Rows parallel to the weights are the worst case of Cauchy-Schwarz.
-    signs = np.random.default_rng(n_rows).choice([-1, 1], (64, 192))
+    signs = np.random.default_rng(n_rows).choice([-1, 1], (64, width))
     signs[0], signs[1] = 1, -1
-    weights, values = (24 * signs).astype(np.int8), 42 * signs[:n_rows]
-    found = multiply(MULTIPLIERS["avx2"], values + 128, weights)
-    assert found[0, 0] == 192 * 24 * 42
-    np.testing.assert_array_equal(found, values @ weights.T)
+    weights, values = (20 * signs).astype(np.int8), (25 + np.arange(width) // 4 % 2) * signs[:n_rows]
+    values[:, 4::128] -= signs[:n_rows, 4::128]  # which leaves a lane's norm just under 204
+    values[:, 6::128] -= signs[:n_rows, 6::128]
+    tops, levels = (short_sums.MAX_INPUT_LEVEL, short_sums.max_weight_level(width)), []
+    for n, top in zip((n_rows, 64), tops, strict=True):
+        levels.append(torch.randint(1, top + 1, (n, width // 128, 2)))
+        levels[-1][:2] = top
+    found = multiply(MULTIPLIERS["avx2"], values + 128, weights, *levels)
+    x, w = (short_sums.by_input(side).numpy() for side in levels)
+    np.testing.assert_array_equal(found, ((values * x) @ (weights * w).T).astype(np.float32))
 
 
 @pytest.mark.parametrize("name", MULTIPLIERS)

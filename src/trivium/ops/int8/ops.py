@@ -19,7 +19,7 @@ from trivium.text.packing import Indices, Packing
 
 _EMPTY = np.zeros((0, 0), np.float32)
 _NO_PRODUCT = Unfinished(_EMPTY, _EMPTY, _EMPTY, 0)
-_NO_INPUT = Quantised(np.zeros((0, 0), np.uint8), _EMPTY, _EMPTY, False)
+_NO_INPUT = Quantised(np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.int32), _EMPTY, _EMPTY, _EMPTY)
 
 
 class _Layer(NamedTuple):
@@ -60,7 +60,8 @@ class Int8Ops:
 
     def linear(self, x: Quantised, layer: Linear) -> Unfinished:
         bound = self._layers[layer]
-        return Unfinished(bound.multiply(x.codes), x.ranges, bound.columns, bound.n_outputs)
+        sums = bound.multiply(x.codes, x.levels)
+        return Unfinished(sums, x.ranges, bound.columns, bound.n_outputs)
 
     def activate(
         self, product: Unfinished, activation: Activation, *, gated: bool, into: Linear
@@ -98,7 +99,7 @@ class Int8Ops:
             matrix[: len(rows)] = matrix[rows]
             return matrix[: len(rows)]
 
-        return kept(residual), x._replace(codes=kept(x.codes), ranges=kept(x.ranges))
+        return kept(residual), Quantised(kept(x.codes), kept(x.levels), kept(x.ranges), *x[3:])
 
     def remember(
         self, product: Unfinished, *, skip: int, table: np.ndarray | None, at: int
@@ -141,7 +142,10 @@ class Int8Ops:
         # One buffer serves all layers: kernels finish a row before they quantise it again.
         smoothing = self._layers[layer].smoothing
         codes = scratch.matrix("codes", n_rows, smoothing.shape[1], np.uint8)
-        return Quantised(codes, scratch.matrix("ranges", n_rows, 2), smoothing, self._short_sums)
+        n_blocks = smoothing.shape[1] // BLOCK if self._short_sums else 0
+        levels = scratch.matrix("levels", n_rows, n_blocks, np.int32)
+        ranges, room = scratch.matrix("ranges", n_rows, 2), scratch.matrix("steps", n_blocks, LANES)
+        return Quantised(codes, levels, ranges, smoothing, room)
 
 
 def _bind(layer: Linear, stored: dict[str, Tensor], multiplier: Multiplier) -> _Layer:

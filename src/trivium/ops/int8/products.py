@@ -15,8 +15,8 @@ from trivium.ops.int8 import scratch, short_sums
 from trivium.ops.int8.compiling import kernel
 from trivium.ops.int8.tiles import Tile
 
-Multiply = Callable[[np.ndarray], np.ndarray]
-"""Unsigned codes (rows, inputs) -> float32 sums times each output's scale (rows, outputs)."""
+Multiply = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Unsigned codes and their levels -> float32 sums times each output's scale (rows, outputs)."""
 
 
 class Multiplier(Protocol):
@@ -24,8 +24,8 @@ class Multiplier(Protocol):
     short_sums: bool
     """Whether both sides must keep the bounds of `short_sums`; codes then count from 128."""
 
-    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
-        """Lay out int8 weights (outputs, inputs) in the form that is stored."""
+    def arrange(self, codes: Tensor, levels: Tensor | None = None) -> dict[str, Tensor]:
+        """Lay out int8 weights (outputs, inputs), with the levels of short sums, to be stored."""
 
     def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply: ...
 
@@ -39,18 +39,23 @@ class TileMultiplier:
         self.short_sums = self.tile.short_sums
         self._kernel = _product_kernel(name)
 
-    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
-        panels = codes.unflatten(0, (-1, self.tile.n_outputs)).unflatten(2, (-1, 4))
-        seeds = short_sums.seeds(codes) if self.short_sums else torch.zeros(1, 1, dtype=torch.int32)
-        return {"panels": panels.transpose(1, 2).flatten(1).contiguous(), "seeds": seeds}
+    def arrange(self, codes: Tensor, levels: Tensor | None = None) -> dict[str, Tensor]:
+        def in_panels(by_output: Tensor) -> Tensor:
+            panels = by_output.unflatten(0, (-1, self.tile.n_outputs)).transpose(1, 2)
+            return panels.flatten(1).contiguous()
+
+        blocks = torch.zeros(1, 1, dtype=torch.int32)
+        if levels is not None:
+            blocks = in_panels(short_sums.seeds_and_levels(codes, levels))
+        return {"panels": in_panels(codes.unflatten(1, (-1, 4))), "blocks": blocks}
 
     def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply:
-        arrays = scratch.copy(stored["panels"].numpy()), scratch.copy(stored["seeds"].numpy())
+        arrays = scratch.copy(stored["panels"].numpy()), scratch.copy(stored["blocks"].numpy())
         scale_row = scratch.copy(scales[None].numpy())
 
-        def multiply(codes: np.ndarray) -> np.ndarray:
+        def multiply(codes: np.ndarray, levels: np.ndarray) -> np.ndarray:
             out = scratch.matrix("sums", len(codes), scale_row.size)
-            self._kernel(codes, *arrays, scale_row, out)
+            self._kernel(codes, levels, *arrays, scale_row, out)
             return out
 
         return multiply
@@ -62,7 +67,7 @@ class OneDnnMultiplier:
     name = "onednn"
     short_sums = False
 
-    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
+    def arrange(self, codes: Tensor, levels: Tensor | None = None) -> dict[str, Tensor]:
         return {"codes": codes}
 
     def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply:
@@ -70,7 +75,7 @@ class OneDnnMultiplier:
         zero_points = torch.zeros(len(scales), dtype=torch.int64)
         settings: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
 
-        def multiply(codes: np.ndarray) -> np.ndarray:
+        def multiply(codes: np.ndarray, levels: np.ndarray) -> np.ndarray:
             # oneDNN compiles anew for every shape, so the row count is rounded up.
             padded = torch.from_numpy(scratch.with_spare_rows(codes))
             out = torch.ops.onednn.qlinear_pointwise.default(
@@ -86,7 +91,7 @@ class OneDnnMultiplier:
         codes = scratch.matrix("codes", 1, 64, np.uint8)
         codes[:] = 255
         try:
-            sums = self.bind(self.arrange(weights), torch.ones(64))(codes)
+            sums = self.bind(self.arrange(weights), torch.ones(64))(codes, codes[:, :0])
         except (AttributeError, RuntimeError, TypeError):
             return False
         return bool((sums == 64 * 127 * 255).all())
@@ -106,23 +111,24 @@ def _product_kernel(name: str) -> Callable[..., None]:
     which, height, width = list(_TILES).index(name), _TILES[name].n_rows, _TILES[name].n_outputs
     is_512, is_256 = which == 0, which == 1  # plain constants, which Numba can prune and cache by
 
-    def product(codes: Any, panels: Any, seeds: Any, scales: Any, out: Any) -> None:
+    def product(codes: Any, levels: Any, panels: Any, blocks: Any, scales: Any, out: Any) -> None:
         n_rows, n_inputs = codes.shape
         n_passes = 1 + n_rows * n_inputs // _CODES_IN_CACHE
         stride = -(-n_rows // (n_passes * height)) * height
         for first in range(0, n_rows, max(stride, 1)):
             for panel in range(len(panels)):
+                weights = panels, blocks, panel, scales
                 for row in range(first, min(first + stride, n_rows), height):
                     # Each of a panel's first four tiles fetches a quarter of the next panel.
                     quarter = min((row - first) // height, 3)
                     ahead = (4 * (panel + 1) + quarter) * n_inputs * width // 4
                     n = min(height, n_rows - row)
                     if is_512:
-                        _MULTIPLY_512(codes, row, n, panels, panel, seeds, scales, out, ahead)
+                        _MULTIPLY_512(row, n, codes, levels, *weights, out, ahead)
                     elif is_256:
-                        _MULTIPLY_256(codes, row, n, panels, panel, seeds, scales, out, ahead)
+                        _MULTIPLY_256(row, n, codes, levels, *weights, out, ahead)
                     else:
-                        _MULTIPLY_SHORT(codes, row, n, panels, panel, seeds, scales, out, ahead)
+                        _MULTIPLY_SHORT(row, n, codes, levels, *weights, out, ahead)
 
     return kernel(product)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from trivium.ops.int8 import simd
 from trivium.ops.int8.compiling import inlined
-from trivium.ops.int8.short_sums import MAX_INPUT_NORM, ROUNDING_SLACK
+from trivium.ops.int8.short_sums import MAX_INPUT_LEVEL, MAX_INPUT_NORM, ROUNDING_SLACK
 from trivium.ops.int8.simd import LANES, Vector, load, load_within, splat, store
 from trivium.ops.int8.tiles import BLOCK
 
@@ -18,11 +18,14 @@ class Quantised(NamedTuple):
 
     codes: np.ndarray
     """(tokens, inputs) unsigned bytes"""
+    levels: np.ndarray
+    """(tokens, blocks) Pairs of 16-bit levels for short sums; otherwise it has no columns."""
     ranges: np.ndarray
     """(tokens, 2) The step between codes, and the value that a zero in the product stands for."""
     smoothing: np.ndarray
     """(2, inputs) The factor and the shift that the layer wants applied first."""
-    short_sums: bool
+    needed_steps: np.ndarray
+    """(blocks, vector) Room to work in."""
 
 
 class Unfinished(NamedTuple):
@@ -45,35 +48,50 @@ def finish(product: Unfinished, row: int, column: int) -> Vector:
 @inlined
 def quantise(values: np.ndarray, source_row: int, out: Quantised, row: int) -> None:
     """Quantise one row of `values`, which is overwritten. Its padding must be finite."""
-    width = out.codes.shape[1]
+    if out.levels.shape[1]:
+        _quantise_by_lane(values, source_row, out, row)
+        return
     lows, highs = splat(0.0), splat(0.0)
-    for k in range(0, width, LANES):
-        x = load(values, source_row, k) * load(out.smoothing, 0, k) + load(out.smoothing, 1, k)
-        store(values, source_row, k, x)
+    for k in range(0, out.codes.shape[1], LANES):
+        x = _smooth(values, source_row, k, out)
         lows, highs = simd.minimum(lows, x), simd.maximum(highs, x)
     low, high = simd.smallest(lows), simd.largest(highs)
-
-    if out.short_sums:
-        norm = _largest_lane_norm(values, source_row, width)
-        step = max(max(high, -low) / 127, norm / (MAX_INPUT_NORM - ROUNDING_SLACK), _SMALLEST_STEP)
-        low, zero_code = 0.0, 128.0
-    else:
-        step = max((high - low) / 255, _SMALLEST_STEP)
-        zero_code = -low / step
+    step = max((high - low) / 255, _SMALLEST_STEP)
     out.ranges[row, 0], out.ranges[row, 1] = step, low
-    for k in range(0, width, LANES):
-        code = load(values, source_row, k) * (1 / step) + (zero_code + 0.5)
+    for k in range(0, out.codes.shape[1], LANES):
+        code = load(values, source_row, k) * (1 / step) + (0.5 - low / step)
         simd.store_bytes(out.codes, row, k, code)
 
 
 @inlined
-def _largest_lane_norm(values: np.ndarray, row: int, width: int) -> float:
-    worst = splat(0.0)
-    for block in range(0, width, BLOCK):
-        squares = splat(0.0)
+def _quantise_by_lane(values: np.ndarray, source_row: int, out: Quantised, row: int) -> None:
+    """Within the bounds of `short_sums`."""
+    coarsest = splat(_SMALLEST_STEP)
+    for block in range(out.levels.shape[1]):
+        peaks, squares = splat(0.0), splat(0.0)
         for k in range(0, BLOCK, LANES):
-            x = load(values, row, block + k)
-            squares = x * x + squares
-        squares = simd.sum_by_quarter(squares)
-        worst = simd.maximum(worst, squares + simd.swap_pairs(squares))
-    return np.sqrt(simd.largest(worst))
+            x = _smooth(values, source_row, block * BLOCK + k, out)
+            peaks, squares = simd.maximum(peaks, x * x), x * x + squares
+        for_peak = simd.largest_in_lane(peaks) * (1 / 127**2)
+        for_norm = simd.total_in_lane(squares) * (1 / (MAX_INPUT_NORM - ROUNDING_SLACK) ** 2)
+        needed = simd.sqrt(simd.maximum(for_peak, for_norm))
+        store(out.needed_steps, block, 0, needed)
+        coarsest = simd.maximum(coarsest, needed)
+
+    step = simd.largest(coarsest) / MAX_INPUT_LEVEL
+    out.ranges[row, 0], out.ranges[row, 1] = step, 0.0
+    for block in range(out.levels.shape[1]):
+        level = simd.ceil(load(out.needed_steps, block, 0) * (1 / step))
+        level = simd.minimum(simd.maximum(level, 1.0), float(MAX_INPUT_LEVEL))
+        simd.store_lanes(out.levels, row, block, level)
+        factor = (1 / step) / level
+        for k in range(0, BLOCK, LANES):
+            at = block * BLOCK + k
+            simd.store_bytes(out.codes, row, at, load(values, source_row, at) * factor + 128.5)
+
+
+@inlined
+def _smooth(values: np.ndarray, row: int, column: int, out: Quantised) -> Vector:
+    x = load(values, row, column) * load(out.smoothing, 0, column) + load(out.smoothing, 1, column)
+    store(values, row, column, x)
+    return x

@@ -170,20 +170,24 @@ def first_lanes(builder: Any, vector: Any, count: Any, filler: Any) -> Any:
     return builder.select(_mask(builder, count), vector, filler)
 
 
-@emitted(_VECTOR)
-def swap_pairs(builder: Any, vector: Any) -> Any:
-    return builder.shuffle_vector(vector, vector, _INTS([i ^ 1 for i in range(LANES)]))
+def _in_lane(combine: Callable[..., Any]) -> Any:
+    """Combine the elements that share a 16-bit sum: 0 and 1 of every four, or 2 and 3."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        for distance in (d for d in (16, 8, 4, 1) if d < LANES):
+            order = _INTS([i ^ distance for i in range(LANES)])
+            vector = combine(builder, vector, builder.shuffle_vector(vector, vector, order))
+        return vector
+
+    return emitted(_VECTOR)(emit)
 
 
-@emitted(_VECTOR)
-def sum_by_quarter(builder: Any, vector: Any) -> Any:
-    """In each lane, the sum of all lanes with the same index modulo 4."""
-    step = LANES // 2
-    while step >= 4:
-        other = builder.shuffle_vector(vector, vector, _INTS([i ^ step for i in range(LANES)]))
-        vector = builder.fadd(vector, other)
-        step //= 2
-    return vector
+@emitted()
+def store_lanes(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
+    """Store the values of the two lanes of `_in_lane` as 16-bit integers."""
+    whole = builder.fptosi(vector, _INTS)
+    pair = builder.shuffle_vector(whole, whole, ir.VectorType(INT32, 2)([0, 2]))
+    _write(builder, builder.trunc(pair, ir.VectorType(INT16, 2)), matrix, row, column)
 
 
 @emitted(_VECTOR)
@@ -202,9 +206,8 @@ def exp2(builder: Any, x: Any) -> Any:
     return builder.bitcast(builder.add(builder.bitcast(power, _INTS), exponent), _FLOATS)
 
 
-def _lanewise(name: str) -> Any:
-    full_name = f"llvm.{name}.v{LANES}f32"
-    return emitted(_VECTOR)(lambda b, *xs: call(b, full_name, _FLOATS, *xs, fastmath=_FAST))
+def _elementwise(name: str) -> Callable[..., Any]:
+    return lambda b, *xs: call(b, f"llvm.{name}.v{LANES}f32", _FLOATS, *xs, fastmath=_FAST)
 
 
 def _across(name: str, *start: Any) -> Any:
@@ -214,7 +217,10 @@ def _across(name: str, *start: Any) -> Any:
     )
 
 
-maximum, minimum = _lanewise("maxnum"), _lanewise("minnum")
+maximum, minimum, sqrt, ceil = (
+    emitted(_VECTOR)(_elementwise(name)) for name in ("maxnum", "minnum", "sqrt", "ceil")
+)
+largest_in_lane, total_in_lane = _in_lane(_elementwise("maxnum")), _in_lane(ir.IRBuilder.fadd)
 largest, smallest, total = _across("fmax"), _across("fmin"), _across("fadd", ir.FloatType()(0))
 
 

@@ -5,6 +5,7 @@ so one instruction multiplies four inputs of a row by the weights of a register'
 """
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from llvmlite import ir
@@ -22,7 +23,7 @@ from trivium.ops.int8.simd import (
     repeat,
 )
 
-BLOCK = 64
+BLOCK = 128
 """Inputs that are summed in 16 bits before widening. Every width is padded to a multiple of it."""
 
 
@@ -39,17 +40,17 @@ class Tile:
         return self.n_registers * self.lanes
 
     def intrinsic(self) -> Any:
-        """`multiply(codes, row, n_rows, panels, panel, seeds, scales, out, ahead)` for kernels.
+        """`multiply(row, n_rows, codes, levels, panels, blocks, panel, scales, out, ahead)`.
 
         `ahead` is a byte offset into `panels`; the stretch from there is fetched meanwhile.
         """
 
         @emitted()
-        def multiply(builder: Any, codes: Any, row: Any, n_rows: Any, *rest: Any) -> None:
+        def multiply(builder: Any, row: Any, n_rows: Any, *rest: Any) -> None:
             for height in range(1, self.n_rows + 1):
                 with builder.if_then(builder.icmp_signed("==", n_rows, INT64(height))):
                     rows = [builder.add(row, INT64(i)) for i in range(height)]
-                    _Writer(self, builder, codes, rows, *rest).write()
+                    _Writer(self, builder, rows, *rest).write()
 
         return multiply
 
@@ -58,11 +59,12 @@ class Tile:
 class _Writer:
     tile: Tile
     builder: Any
-    codes: Any
     rows: list[Any]
+    codes: Any
+    levels: Any
     panels: Any
+    blocks: Any
     panel: Any
-    seeds: Any
     scales: Any
     out: Any
     ahead: Any
@@ -80,7 +82,7 @@ class _Writer:
         n_inputs = builder.extract_value(self.codes.shape, 1)
         if tile.short_sums:
             with cgutils.for_range(builder, builder.udiv(n_inputs, INT64(BLOCK))) as loop:
-                self._add_block(sums, loop.index, columns)
+                self._add_block(sums, loop.index)
         else:
             with cgutils.for_range(builder, builder.udiv(n_inputs, INT64(4))) as loop:
                 self._add_step(sums, loop.index)
@@ -118,18 +120,22 @@ class _Writer:
         operands = (builder.bitcast(x, ir.VectorType(INT8, 32)) for x in (inputs, weights))
         return builder.add(total, call(builder, "llvm.x86.avx2.pmadd.ub.sw", total.type, *operands))
 
-    def _add_block(self, sums: list[Any], block: Any, columns: list[Any]) -> None:
+    def _add_block(self, sums: list[Any], block: Any) -> None:
         """Sum a block in 16 bits, with wrap-around, and widen once. See `short_sums.py`."""
         builder = self.builder
         shorts, ints = ir.VectorType(INT16, 16), ir.VectorType(INT32, 8)
-        seeds = [
-            builder.load(address(builder, self.seeds, block, column, shorts), align=1)
-            for column in columns
-        ]
+        offset = builder.mul(block, INT64(2 * self.tile.n_outputs))
+        base, n = address(builder, self.blocks, self.panel, offset, shorts), self.tile.n_registers
+        seeds = [builder.load(builder.gep(base, [INT64(i)]), align=1) for i in range(n)]
         partial = [cgutils.alloca_once_value(builder, seed) for _ in self.rows for seed in seeds]
         first_step = builder.mul(block, INT64(BLOCK // 4))
         with cgutils.for_range(builder, INT64(BLOCK // 4)) as loop:
             self._add_step(partial, builder.add(first_step, loop.index))
-        for slot, short in zip(sums, partial, strict=True):
-            wide = call(builder, "llvm.x86.avx2.pmadd.wd", ints, builder.load(short), shorts(1))
-            builder.store(builder.add(builder.load(slot), wide), slot)
+        cells = zip(sums, partial, strict=True)
+        for row in self.rows:
+            pair = builder.load(address(builder, self.levels, row, block, INT32))
+            own = builder.bitcast(repeat(builder, pair, 8), shorts)
+            for i, (slot, short) in enumerate(islice(cells, n), n):
+                level = builder.mul(own, builder.load(builder.gep(base, [INT64(i)]), align=1))
+                wide = call(builder, "llvm.x86.avx2.pmadd.wd", ints, builder.load(short), level)
+                builder.store(builder.add(builder.load(slot), wide), slot)

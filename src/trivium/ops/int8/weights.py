@@ -26,13 +26,13 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
     extra_inputs, extra_outputs = -n_inputs % BLOCK, -n_outputs % BLOCK
     weight = F.pad(weight * divisor, (0, extra_inputs, 0, extra_outputs))
     if multiplier.short_sums:
-        scales = short_sums.weight_scales(weight)
+        scales, levels = short_sums.weight_steps(weight)
+        weight = weight / short_sums.by_input(levels)
     else:
-        scales = weight.abs().amax(1) / 127
-    scales = scales.clamp(min=1e-20)
+        scales, levels = (weight.abs().amax(1) / 127).clamp(min=1e-20), None
     codes = (weight / scales[:, None]).round()
     return {
-        **multiplier.arrange(codes.to(torch.int8)),
+        **multiplier.arrange(codes.to(torch.int8), levels),
         "scales": scales,
         "smoothing": F.pad(torch.stack([1 / divisor, -mean / divisor]), (0, extra_inputs)),
         "columns": torch.stack([codes.sum(1) * scales, F.pad(bias, (0, extra_outputs))]),
