@@ -16,7 +16,7 @@ from trivium.answer.score import score_answers
 from trivium.files.lines import TextFile
 from trivium.tag.formats import read_word_file
 from trivium.tag.score import score_tags
-from trivium.translate.data import read_parallel
+from trivium.translate.data import ParallelText
 from trivium.translate.score import score_translations
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -127,8 +127,7 @@ class Translating(Workload):
     task, unit, metric, min_same = "translate", "lines", "BLEU", 0
 
     def examples(self, data: Path) -> list[tuple[Any, Any]]:
-        sources, targets, _ = read_parallel(TextFile(data / self.file), "en", "fr")
-        return list(zip(sources or (), targets, strict=True))
+        return [pair[1:] for pair in ParallelText(TextFile(data / self.file), "en", "fr")]
 
     def predictor(self, precision: Any = "auto") -> Any:
         options = {"source": "en", "target": "fr", "beam": self.beam, "device": "cpu"}
@@ -138,13 +137,13 @@ class Translating(Workload):
         return [result.text for result in predictor.translate_many(inputs)]
 
     def jobs(self, predictor: Any, inputs: list[Any]) -> list[tuple[Any, Sequence[Any]]]:
-        return list(predictor.prepare(inputs))
+        return list(predictor.lines.prepare(inputs))
 
     def finish(self, predictor: Any, done: list[tuple[Any, list[Any]]]) -> list[Any]:
         from trivium.translate.search import Hypothesis
 
         decoded = ((line, [Hypothesis(True, 0.0, ids) for ids in own]) for line, own in done)
-        return [result.text for result in predictor.assemble(decoded)]
+        return [result.text for result in predictor.lines.assemble(decoded)]
 
     def score(self, gold: list[Any], results: list[Any]) -> float:
         return score_translations(gold, results).bleu

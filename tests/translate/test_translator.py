@@ -23,7 +23,7 @@ def test_lines_in_equal_lines_out(translator, lines):
 
 @given(line=st.text(st.characters(categories=["L", "N", "P", "S", "M", "Zs"]), max_size=300))
 def test_segments_add_up_to_the_line_and_fit_the_model(translator, line):
-    parts = translator.segmenter.split(line)
+    parts = translator.lines.segmenter.split(line)
     assert "".join(part.text if isinstance(part, Segment) else part for part in parts) == line
     for segment in (part for part in parts if isinstance(part, Segment)):
         assert len(segment.ids) < 64

@@ -10,7 +10,7 @@ from statistics import fmean
 from trivium.answer.data import Question
 from trivium.errors import InputError
 from trivium.files.lines import TextFile
-from trivium.files.records import json_values
+from trivium.files.records import json_rows
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
@@ -57,14 +57,11 @@ def _f1(found: list[str], gold: list[str]) -> float:
 def read_predictions(file: TextFile, questions: Sequence[Question], data: TextFile) -> list[str]:
     """From SQuAD's object of ids and answers, or from rows with `id` and `answer`."""
     by_id: dict[str, str] = {}
-    for line, value in json_values(file):
-        if isinstance(value, InputError):
-            raise value
-        for row in value if isinstance(value, list) else [value]:
-            for identifier, text in _predicted(row, file, line).items():
-                if identifier in by_id:
-                    raise file.error(line, f"a second prediction for question {identifier}")
-                by_id[identifier] = text
+    for line, row in json_rows(file):
+        for identifier, text in _predicted(row, file, line).items():
+            if identifier in by_id:
+                raise file.error(line, f"a second prediction for question {identifier}")
+            by_id[identifier] = text
 
     ids = [str(question.id) for question in questions]
     missing = [identifier for identifier in ids if identifier not in by_id]

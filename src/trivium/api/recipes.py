@@ -9,8 +9,9 @@ from trivium.files.lines import FileName
 from trivium.settings import Task, require_choice
 from trivium.tag.recipe import TagRecipe
 from trivium.training.recipe import Recipe
+from trivium.translate.recipe import TranslateRecipe
 
-RECIPES: dict[Task, type[Recipe]] = {"answer": AnswerRecipe, "tag": TagRecipe}
+RECIPES: dict[Task, type[Recipe]] = {"answer": AnswerRecipe, "tag": TagRecipe, "translate": TranslateRecipe}
 
 
 def load_recipe(task: Task, recipe: FileName | None = None, **changes: Any) -> Recipe:
@@ -25,4 +26,6 @@ def load_recipe(task: Task, recipe: FileName | None = None, **changes: Any) -> R
         raise InputError("give epochs or minutes, not both")
     if "column" in given:
         given["column"] = str(given["column"])
+    if task == "translate" and recipe is None and given.get("model"):
+        recipe = "fine-tune"
     return RECIPES[task].load(recipe).changed(given, origin="the options")

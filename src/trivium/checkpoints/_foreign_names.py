@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from trivium.checkpoints.checkpoint import Task
 from trivium.networks.encoder import EncoderConfig
 from trivium.networks.encoder_decoder import EncoderDecoderConfig
+from trivium.networks.gru import GruConfig
 from trivium.networks.stack import StackConfig
 from trivium.ops import Activation, Heads
 
 Settings = dict[str, Any]
 Modules = Iterator[tuple[str, list[str]]]
 
+GRU_TYPE = "trivium-gru"
 _ROBERTAS = ("roberta", "xlm-roberta", "camembert")
 _ENCODER_CLASSES = {
     "bert": "Bert",
@@ -35,9 +37,9 @@ _ACTIVATIONS: dict[str, Activation] = {
 
 @dataclass(frozen=True)
 class Layout:
-    config: EncoderConfig | EncoderDecoderConfig
+    config: EncoderConfig | EncoderDecoderConfig | GruConfig
     modules: dict[str, list[str]]
-    """For each of our modules, the foreign ones whose outputs it stacks."""
+    """For each of our modules, the foreign ones whose outputs it stacks, if not its namesake."""
     prefix: str = ""
     """What a checkpoint without a head leaves off its names."""
     aliases: dict[str, list[str]] = field(default_factory=dict)
@@ -49,7 +51,7 @@ class Layout:
 
     def sources(self, parameter: str) -> list[str]:
         module, _, kind = parameter.rpartition(".")
-        return [f"{foreign}.{kind}" for foreign in self.modules[module]]
+        return [f"{foreign}.{kind}" for foreign in self.modules.get(module, [module])]
 
     def spellings(self, name: str) -> list[str]:
         old = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta")
@@ -64,7 +66,7 @@ def describe(settings: Settings, task: Task) -> Layout | None:
     if activation is None:
         return None
     if task == "translate":
-        describe_kind = {"marian": _marian, "t5": _t5}.get(kind)
+        describe_kind = {"marian": _marian, "t5": _t5, GRU_TYPE: _gru}.get(kind)
         return describe_kind(settings, activation) if describe_kind else None
     if (
         settings.get("is_decoder")
@@ -192,6 +194,48 @@ def _marian(settings: Settings, activation: Activation) -> Layout:
     }
     saved_as = {"lm_head.bias": "final_logits_bias"} | ({source: tied[0]} if shared else {})
     return Layout(config, dict(_marian_modules(config)), aliases=aliases, saved_as=saved_as)
+
+
+def marian_settings(recipe: Settings, n_pieces: tuple[int, int], n_positions: int) -> Settings:
+    """The `config.json` of a new Transformer."""
+    settings = {
+        "model_type": "marian",
+        "architectures": ["MarianMTModel"],
+        "is_encoder_decoder": True,
+        "vocab_size": n_pieces[0],
+        "decoder_vocab_size": n_pieces[1],
+        "share_encoder_decoder_embeddings": True,
+        "max_position_embeddings": n_positions,
+        "d_model": recipe["width"],
+        "scale_embedding": True,
+        "activation_function": "relu",
+        "dropout": recipe["dropout"],
+        "forced_eos_token_id": None,
+    }
+    for side in ("encoder", "decoder"):
+        settings[f"{side}_layers"] = recipe[f"{side}_layers"]
+        settings[f"{side}_attention_heads"] = recipe["heads"]
+        settings[f"{side}_ffn_dim"] = recipe["inner_width"]
+    return settings
+
+
+def gru_settings(recipe: Settings, n_pieces: tuple[int, int], n_positions: int) -> Settings:
+    config = GruConfig(
+        n_source_pieces=n_pieces[0],
+        n_target_pieces=n_pieces[1],
+        n_positions=n_positions,
+        embedding_width=recipe["width"],
+        n_encoder_layers=recipe["encoder_layers"],
+        n_decoder_layers=recipe["decoder_layers"],
+        **{k: recipe[k] for k in ("encoder_width", "decoder_width", "bidirectional", "attention")},
+    )
+    kind = {"model_type": GRU_TYPE, "architectures": ["GruTranslator"], "is_encoder_decoder": True}
+    return kind | asdict(config)
+
+
+def _gru(settings: Settings, activation: Activation) -> Layout:
+    config = GruConfig(**{key.name: settings[key.name] for key in fields(GruConfig)})
+    return Layout(config, {}, aliases={"head.weight": ["target.pieces.weight"]})
 
 
 def _marian_modules(config: EncoderDecoderConfig) -> Modules:

@@ -22,6 +22,7 @@ _HEADS: dict[str, Task] = {
     "ForQuestionAnswering": "answer",
     "ForTokenClassification": "tag",
     "ForConditionalGeneration": "translate",
+    "GruTranslator": "translate",
     "MTModel": "translate",
     "T5WithLMHeadModel": "translate",
     "EncoderDecoderModel": "translate",
@@ -99,7 +100,7 @@ class Checkpoint:
         """Changes whenever the weights, the settings or the tokenizer do."""
         if self.commit:
             return self.commit
-        described_by = ("*config.json", "token*.json", "*vocab*", "merges.txt", "*.model", "*.spm")
+        described_by = ("*config.json", "*token*.json", "*vocab*", "merges.txt", "*.model", "*.spm")
         files = {path for pattern in described_by for path in self.folder.glob(pattern)}
         digests = [digest(path) for path in (*self.weight_files, *sorted(files)) if path.is_file()]
         return hashlib.sha256(repr(digests).encode()).hexdigest()

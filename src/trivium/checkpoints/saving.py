@@ -15,6 +15,7 @@ from trivium.settings import Task
 
 _TOKENIZER_FILES = (
     "tokenizer.json",
+    "target_tokenizer.json",
     "tokenizer_config.json",
     "special_tokens_map.json",
     "added_tokens.json",

@@ -13,12 +13,8 @@ from trivium.text.tokenizer import Tokenizer
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
-    shipped = checkpoint.folder / "tokenizer.json"
-    if shipped.exists():
-        try:
-            return Tokenizer(tokenizers.Tokenizer.from_file(str(shipped)))
-        except Exception as error:  # the library raises nothing narrower
-            raise ModelError(f"{checkpoint.name}: cannot read tokenizer.json: {error}") from error
+    if (checkpoint.folder / "tokenizer.json").exists():
+        return read_tokenizer(checkpoint, "tokenizer.json")
 
     converted = cache.cache_path("tokenizers", checkpoint.fingerprint)
     with suppress(Exception):
@@ -28,6 +24,13 @@ def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
         raise ModelError(f"{checkpoint.name} has a tokenizer that cannot give character offsets")
     cache.store(converted, lambda draft: draft.write_text(backend.to_str(), encoding="utf-8"))
     return Tokenizer(backend)
+
+
+def read_tokenizer(checkpoint: Checkpoint, file: str) -> Tokenizer:
+    try:
+        return Tokenizer(tokenizers.Tokenizer.from_file(str(checkpoint.folder / file)))
+    except Exception as error:  # the library raises nothing narrower
+        raise ModelError(f"{checkpoint.name}: cannot read {file}: {error}") from error
 
 
 def transformers_tokenizer(checkpoint: Checkpoint) -> Any:

@@ -13,6 +13,7 @@ from trivium.checkpoints.checkpoint import Checkpoint, Task
 from trivium.errors import ModelError
 from trivium.networks.encoder import Encoder, EncoderConfig
 from trivium.networks.encoder_decoder import EncoderDecoder
+from trivium.networks.gru import GruConfig, GruTranslator
 
 
 def layout_of(checkpoint: Checkpoint, task: Task) -> Layout | None:
@@ -27,6 +28,8 @@ def empty_network(layout: Layout) -> nn.Module:
     """The network with the right shapes and no storage."""
     config = layout.config
     with torch.device("meta"):
+        if isinstance(config, GruConfig):
+            return GruTranslator(config)
         return Encoder(config) if isinstance(config, EncoderConfig) else EncoderDecoder(config)
 
 

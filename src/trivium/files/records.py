@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from trivium.errors import InputError
+from trivium.files.limits import MAX_JSON_CHARACTERS, MAX_LINE_CHARACTERS
 from trivium.files.lines import TextFile
 
 _BLANK = re.compile(r"\s*")
@@ -16,7 +17,8 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Any]]:
 
     A line of JSON Lines that cannot be parsed comes as an InputError in its place.
     """
-    lines = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
+    limit = MAX_LINE_CHARACTERS if file.suffix == ".jsonl" else MAX_JSON_CHARACTERS
+    lines = ((number, line) for number, line in enumerate(file.lines(limit=limit), 1) if line.strip())
     for n_read, (number, line) in enumerate(lines):
         try:
             yield number, json.loads(line)
@@ -27,10 +29,24 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Any]]:
             yield number, _invalid(file, number, error)
 
 
+def json_rows(file: TextFile) -> Iterator[tuple[int, Any]]:
+    """The rows of JSON Lines, or the items of a JSON array. Any that cannot be parsed is raised."""
+    for line, value in json_values(file):
+        if isinstance(value, InputError):
+            raise value
+        is_array = isinstance(value, list) and all(isinstance(x, dict | list) for x in value)
+        yield from ((line, row) for row in (value if is_array else [value]))
+
+
 def _whole_values(
     file: TextFile, first: int, line: str, rest: Iterator[tuple[int, str]]
 ) -> Iterator[tuple[int, Any]]:
-    numbers, lines = zip((first, line), *rest, strict=True)
+    numbers, lines, size = [first], [line], 0
+    for number, line in rest:
+        if (size := size + len(line)) > MAX_JSON_CHARACTERS:
+            raise file.error(number, f"over the limit of {MAX_JSON_CHARACTERS:,} characters of JSON")
+        numbers.append(number)
+        lines.append(line)
     text, position, index = "".join(lines), 0, 0
     while (start := _BLANK.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         index += text.count("\n", position, start)

@@ -8,8 +8,9 @@ from torch import Tensor, nn
 
 from trivium.networks.embeddings import Embedding, RelativeBias, sinusoids
 from trivium.networks.stack import Stack, StackConfig
-from trivium.ops import Linear, Ops
-from trivium.ops.interface import Candidates, Lookup, Table
+from trivium.ops import Linear, Ops, TorchOps
+from trivium.ops.interface import Candidates, Input, Lookup, Product, Table
+from trivium.ops.pytorch import take_rows
 from trivium.text.packing import Batch, Indices
 
 
@@ -67,13 +68,45 @@ class EncoderDecoder(nn.Module):
         self.head = Linear(decoder.hidden_width, config.n_target_pieces, bias=decoder.bias)
 
     def start(self, ops: Ops, batch: Batch, max_steps: int) -> "CachedDecoding":
+        memory = ops.remember(self._encode(ops, batch), skip=0, table=None, at=0)
+        source = Lookup(batch.packing.rows, batch.packing.lengths)
+        return CachedDecoding(self, ops, memory, source, max_steps)
+
+    def read_target(
+        self, ops: TorchOps, source: Batch, target: Batch, maps: list[Tensor] | None = None
+    ) -> tuple[Tensor, Linear]:
+        """The head's inputs for whole targets at once. `maps` collects the cross-attention."""
+        side, packing, heads = self.target, target.packing, self.config.decoder.heads
+        memories = self._encode(ops, source).split(2 * heads.total_width, dim=1)
+        bias = side.attention_bias(packing.longest)
+
+        def behind(layer: int, qkv: Tensor, into: Linear) -> Tensor:
+            return ops.attend_behind(qkv, packing, heads, bias)
+
+        def across(layer: int, queries: Tensor, into: Linear) -> Tensor:
+            if maps is not None:
+                keys = memories[layer][:, : heads.total_width]
+                q, k = (x.unflatten(1, (heads.count, -1)).transpose(0, 1) for x in (queries, keys))
+                maps.append((q @ k.mT * heads.scale).softmax(-1))
+            return ops.attend_across(queries, packing, memories[layer], source.packing, heads)
+
+        embedded = side.embed(target.ids, packing.positions)
+        states = side.stack.decode(ops, embedded, behind, across, into=self.head)
+        return take_rows(states, target.read), self.head
+
+    def attention_map(self, source: Batch, target: Batch) -> Tensor:
+        """(1, targets, sources) for one pair."""
+        maps: list[Tensor] = []
+        self.read_target(TorchOps(), source, target, maps)
+        return torch.cat(maps).mean(0, keepdim=True)
+
+    def _encode(self, ops: Ops, batch: Batch) -> Product:
         packing, stack = batch.packing, self.source.stack
         embedded = self.source.embed(batch.ids, packing.positions)
         bias = self.source.attention_bias(packing.longest)
         product, residual = stack.encode(ops, embedded, packing, bias=bias)
         _, encoded = ops.add_norm(product, residual, stack.last_norm, into=self.memory)
-        memory = ops.remember(ops.linear(encoded, self.memory), skip=0, table=None, at=0)
-        return CachedDecoding(self, ops, memory, Lookup(packing.rows, packing.lengths), max_steps)
+        return ops.linear(encoded, self.memory)
 
 
 class CachedDecoding:
@@ -87,9 +120,8 @@ class CachedDecoding:
     ) -> None:
         self._network, self._ops = network, ops
         self._memory, self._source = memory, source
-        self._layers = list(network.target.stack.layers)
         self._bias = network.target.attention_bias(max_steps)
-        self._tables: list[Table | None] = [None] * len(self._layers)
+        self._tables: list[Table | None] = [None] * network.config.decoder.n_layers
         self._past = np.zeros((len(source.counts), 0), np.int64)
         self._n_written = 0
 
@@ -104,26 +136,16 @@ class CachedDecoding:
         self._past = np.column_stack([self._past, np.arange(at, self._n_written)])
         past = Lookup(self._past, np.full(len(tokens), position + 1))
 
-        entries = [*(layer.attention.project for layer in self._layers), head]
-        embedded = target.embed(tokens, position)
-        residual, x = ops.enter(embedded, target.stack.first_norm, into=entries[0])
-        for i, layer in enumerate(self._layers):
-            own, cross, feed_forward = layer.attention, layer.cross_attention, layer.feed_forward
-            qkv = ops.linear(x, own.project)
-            table = ops.remember(qkv, skip=heads.total_width, table=self._tables[i], at=at)
-            self._tables[i] = table
-            x = ops.attend_to(qkv, table, past, heads, self._bias, column=0, into=own.out)
-            residual, x = ops.add_norm(
-                ops.linear(x, own.out), residual, own.norm, into=cross.project
+        def behind(layer: int, qkv: Product, into: Linear) -> Input:
+            table = ops.remember(qkv, skip=heads.total_width, table=self._tables[layer], at=at)
+            self._tables[layer] = table
+            return ops.attend_to(qkv, table, past, heads, self._bias, column=0, into=into)
+
+        def across(layer: int, queries: Product, into: Linear) -> Input:
+            column = layer * 2 * heads.total_width
+            return ops.attend_to(
+                queries, self._memory, self._source, heads, None, column=column, into=into
             )
 
-            queries, column = ops.linear(x, cross.project), i * 2 * heads.total_width
-            x = ops.attend_to(
-                queries, self._memory, self._source, heads, None, column=column, into=cross.out
-            )
-            product = ops.linear(x, cross.out)
-            residual, x = ops.add_norm(product, residual, cross.norm, into=feed_forward.up)
-
-            product = feed_forward(ops, x)
-            residual, x = ops.add_norm(product, residual, feed_forward.norm, into=entries[i + 1])
+        x = target.stack.decode(ops, target.embed(tokens, position), behind, across, into=head)
         return ops.best_tokens(ops.linear(x, head), k)

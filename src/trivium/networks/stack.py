@@ -4,6 +4,7 @@ Every sublayer owns the norm that comes after it. In a pre-norm network that is 
 next sublayer, or the final one, so both arrangements run the same code.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
 
@@ -12,6 +13,9 @@ from torch import Tensor, nn
 from trivium.ops import Activation, Heads, Linear, Norm, Ops
 from trivium.ops.interface import Input, Product, Residual
 from trivium.text.packing import Indices, Packing
+
+Attend = Callable[[int, Product, Linear], Input]
+"""From a layer's number and its projections to the input of the given output layer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,3 +107,21 @@ class Stack(nn.Module):
                 into = following.attention.project
                 residual, x = ops.add_norm(product, residual, feed_forward.norm, into=into)
         return product, residual
+
+    def decode(
+        self, ops: Ops, embedded: Tensor, attend_behind: Attend, attend_across: Attend, *, into: Linear
+    ) -> Input:
+        """The caller knows where the keys and values are: in a cache, or in the same batch."""
+        layers = list(self.layers)
+        entries = [*(layer.attention.project for layer in layers), into]
+        residual, x = ops.enter(embedded, self.first_norm, into=entries[0])
+        for i, layer in enumerate(layers):
+            own, cross, feed_forward = layer.attention, layer.cross_attention, layer.feed_forward
+            product = ops.linear(attend_behind(i, ops.linear(x, own.project), own.out), own.out)
+            residual, x = ops.add_norm(product, residual, own.norm, into=cross.project)
+            x = attend_across(i, ops.linear(x, cross.project), cross.out)
+            product = ops.linear(x, cross.out)
+            residual, x = ops.add_norm(product, residual, cross.norm, into=feed_forward.up)
+            product = feed_forward(ops, x)
+            residual, x = ops.add_norm(product, residual, feed_forward.norm, into=entries[i + 1])
+        return x

@@ -15,7 +15,7 @@ from trivium.checkpoints.tokenizer_files import loading_with_transformers, quiet
 from trivium.errors import ModelError
 from trivium.ops import TorchOps
 from trivium.ops.interface import Candidates
-from trivium.ops.pytorch import take_rows
+from trivium.ops.pytorch import take_rows, unpadded
 from trivium.text.packing import Batch, Indices
 
 _AUTO_CLASSES = {
@@ -86,9 +86,7 @@ class ForeignEncoder(_Foreign):
             logits = output.logits
         else:
             logits = torch.stack([output.start_logits, output.end_logits], dim=-1)
-        return take_rows(
-            logits.flatten(0, 1), np.flatnonzero(batch.packing.mask)[batch.read]
-        ).float()
+        return take_rows(unpadded(logits, batch.packing), batch.read).float()
 
 
 class ForeignDecoder(_Foreign):
@@ -97,6 +95,13 @@ class ForeignDecoder(_Foreign):
         with self._autocast(ops):
             encoded = self.model.get_encoder()(**inputs).last_hidden_state
         return _ForeignDecoding(self, ops, encoded, inputs["attention_mask"])
+
+    def read_target(self, ops: TorchOps, source: Batch, target: Batch) -> tuple[Tensor, None]:
+        """The logits themselves, and so no head."""
+        written = self._padded(target)["input_ids"]
+        with self._autocast(ops):
+            output = self.model(**self._padded(source), decoder_input_ids=written, use_cache=False)
+        return take_rows(unpadded(output.logits, target.packing), target.read), None
 
 
 class _ForeignDecoding:

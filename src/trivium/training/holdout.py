@@ -15,8 +15,8 @@ T = TypeVar("T")
 MAX_HELD_OUT = 2000
 
 
-def held_out(groups: Indices) -> NDArray[np.bool_]:
-    """True for about a tenth of the examples. Those in one group stay on one side.
+def held_out(groups: Indices, size: int = 0) -> NDArray[np.bool_]:
+    """True for `size` examples, or about a tenth. Those in one group stay on one side.
 
     The choice does not depend on the run's seed, so that runs on the same data can be compared.
     """
@@ -26,7 +26,7 @@ def held_out(groups: Indices) -> NDArray[np.bool_]:
             "nothing can be held out, as all the examples have the same text; "
             "give --dev DATA, or --dev none"
         )
-    room, chosen = min(max(len(groups) // 10, 1), MAX_HELD_OUT), []
+    room, chosen = min(size, len(groups) // 2) or min(max(len(groups) // 10, 1), MAX_HELD_OUT), []
     for group in np.random.default_rng(0).permutation(len(sizes)):
         if sizes[group] <= room:
             room -= sizes[group]

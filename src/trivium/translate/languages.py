@@ -1,5 +1,6 @@
 """Language codes, and the choice of a pair among those that a model has."""
 
+import re
 from collections.abc import Collection
 from functools import cache
 
@@ -10,6 +11,7 @@ from trivium.errors import InputError
 
 Pair = tuple[str | None, str | None]
 """None is a side that the model does not state, which any language matches."""
+_TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,4}){0,2}")
 
 
 def normalise(code: str) -> str:
@@ -42,7 +44,7 @@ def choose_pair(
         if all(not asked or has in (None, asked) for asked, has in zip(wanted, pair, strict=True))
     ]
     if len(matches) == 1:
-        return matches[0]
+        return matches[0][0] or wanted[0], matches[0][1] or wanted[1]
     if matches:
         raise InputError(f"choose the languages with --from and --to; {model} has {_listed(pairs)}")
     asked = _listed([(wanted[0], wanted[1])])
@@ -60,3 +62,30 @@ def _listed(pairs: Collection[Pair]) -> str:
 def _families() -> frozenset[str]:
     entries = parse_registry()
     return frozenset(e["Subtag"] for e in entries if e.get("Scope") in ("collection", "special"))
+
+
+def language_of(name: str, *, strict: bool = False) -> str | None:
+    """The language that a column or key is named after, such as `FR`, `fr_CA` or `French`.
+
+    Many short words are also codes, so `strict` wants two letters that are not capitalised.
+    """
+    name = name.strip()
+    if code := _codes_by_name().get(name.casefold()):
+        return code
+    base = name.replace("_", "-").partition("-")[0]
+    if not _TAG.fullmatch(name) or base.lower() in ("id", "no") and strict:
+        return None
+    if strict and (base.istitle() or base.lower() not in _codes_by_name().values()):
+        return None
+    return normalise(name)
+
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    entries = (e for e in parse_registry() if e["Type"] == "language" and len(e["Subtag"]) == 2)
+    return {
+        name.partition(" (")[0].casefold(): entry["Subtag"]
+        for entry in entries
+        if "Deprecated" not in entry
+        for name in entry["Description"]
+    }

@@ -8,8 +8,8 @@ from itertools import count
 
 import regex
 
-from trivium.text.tokenizer import Vocabulary
 from trivium.text.words import EMAIL, LINK, Span, unbreakable_units
+from trivium.translate.vocabularies import PairVocabulary
 
 _LITERAL = regex.compile(
     "|".join([
@@ -34,10 +34,9 @@ def links_and_placeholders(text: str) -> list[Span]:
 
 
 class LiteralFinder:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
-        self._is_unknown = lru_cache(maxsize=1 << 16)(self._lacks)
-        self._folds = {ord(a): b for a, b in _PLAIN_PUNCTUATION.items() if self._lacks(a)}
+    def __init__(self, vocabulary: PairVocabulary) -> None:
+        self._is_unknown = lru_cache(maxsize=1 << 16)(vocabulary.lacks)
+        self._folds = {ord(a): b for a, b in _PLAIN_PUNCTUATION.items() if vocabulary.lacks(a)}
 
     def with_known_punctuation(self, text: str) -> str:
         return text if text.isascii() else text.translate(self._folds)
@@ -55,9 +54,6 @@ class LiteralFinder:
             else:
                 merged.append((start, end))
         return merged
-
-    def _lacks(self, char: str) -> bool:
-        return self._vocabulary.unknown_id in self._vocabulary.encode(char)
 
 
 def mask(text: str, spans: list[Span]) -> tuple[str, dict[str, str]]:

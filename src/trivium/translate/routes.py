@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from trivium.checkpoints import Checkpoint
-from trivium.checkpoints.tokenizer_files import load_tokenizer, transformers_tokenizer
+from trivium.checkpoints._foreign_names import GRU_TYPE
+from trivium.checkpoints.tokenizer_files import transformers_tokenizer
 from trivium.errors import ModelError
 from trivium.text.packing import Tokens
-from trivium.text.tokenizer import Vocabulary
 from trivium.translate.languages import Pair, choose_pair, normalise, stated_languages
 from trivium.translate.search import SearchSettings
-from trivium.translate.vocabularies import MarianVocabulary, TransformersVocabulary
+from trivium.translate.vocabularies import PairVocabulary, TransformersVocabulary, load_vocabulary
 
 _TASK = re.compile(r"translation_([a-z]{2,3})_to_([a-z]{2,3})")
 _MARIAN_TARGET = re.compile(r">>([a-z]{2,3}(?:_\w+)?)<<")
@@ -23,7 +23,7 @@ _LANGUAGE_TOKEN = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}")  # NLL
 @dataclass(frozen=True)
 class Route:
     pair: Pair
-    vocabulary: Vocabulary
+    vocabulary: PairVocabulary
     before: tuple[int, ...]
     after: tuple[int, ...]
     """The ids on either side of a source sentence."""
@@ -34,16 +34,20 @@ class Route:
 
 
 def find_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
-    if checkpoint.config["model_type"] == "marian":
+    """A model that was trained here on one pair takes that pair, unless it is asked for another."""
+    if not source and not target:
+        source, target = checkpoint.own.get("source"), checkpoint.own.get("target")
+    if checkpoint.config["model_type"] in ("marian", GRU_TYPE):
         return _marian_route(checkpoint, source, target)
     if checkpoint.config["model_type"] == "t5":
-        return _prefixed_route(checkpoint, load_tokenizer(checkpoint), source, target)
+        return _prefixed_route(checkpoint, load_vocabulary(checkpoint), source, target)
     return _foreign_route(checkpoint, source, target)
 
 
 def _marian_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
-    vocabulary, stated = MarianVocabulary(checkpoint), checkpoint.read_json("tokenizer_config.json")
-    markers = {m[1]: i for p, i in vocabulary.ids.items() if (m := _MARIAN_TARGET.fullmatch(p))}
+    vocabulary, stated = load_vocabulary(checkpoint), checkpoint.read_json("tokenizer_config.json")
+    pieces = vocabulary.pieces(target=False).items()
+    markers = {m[1]: i for i, piece in pieces if (m := _MARIAN_TARGET.fullmatch(piece))}
     marked: list[str | None] = [*map(normalise, markers)]
     targets = set(marked or stated_languages(stated.get("target_lang")))
     pairs = [(a, b) for a in stated_languages(stated.get("source_lang")) for b in targets]
@@ -54,7 +58,7 @@ def _marian_route(checkpoint: Checkpoint, source: str | None, target: str | None
 
 
 def _prefixed_route(
-    checkpoint: Checkpoint, vocabulary: Vocabulary, source: str | None, target: str | None
+    checkpoint: Checkpoint, vocabulary: PairVocabulary, source: str | None, target: str | None
 ) -> Route:
     listed = (checkpoint.config.get("task_specific_params") or {}).items()
     tasks: dict[Pair, dict[str, Any]] = {
@@ -63,8 +67,8 @@ def _prefixed_route(
         if (m := _TASK.match(name))
     } or {(None, None): {}}
     pair = choose_pair(tasks, source, target, checkpoint.name)
-    prefix = _setting(checkpoint, tasks[pair], "prefix") or ""
-    search = _search_settings(checkpoint, tasks[pair])
+    task = tasks.get(pair, {})
+    prefix, search = _setting(checkpoint, task, "prefix") or "", _search_settings(checkpoint, task)
     return Route(
         pair, vocabulary, tuple(vocabulary.encode(prefix.rstrip())), search.end_ids[:1], search
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import regex
 from sacrebleu.metrics import BLEU, CHRF
 
@@ -19,13 +20,33 @@ class TranslationScores:
     chrf_signature: str
 
 
-def score_translations(references: Sequence[str], outputs: Sequence[str]) -> TranslationScores:
+def score_translations(
+    references: Sequence[str], outputs: Sequence[str], *, lowercase: bool = False
+) -> TranslationScores:
     if len(references) != len(outputs):  # sacreBLEU would score them regardless
         raise ValueError(f"{len(references)} references for {len(outputs)} outputs")
-    bleu, chrf = BLEU(tokenize=_tokenizer_for(references), force=True), CHRF()
+    bleu, chrf = _bleu(references, lowercase), CHRF(lowercase=lowercase)
     scores = [metric.corpus_score(outputs, [references]).score for metric in (bleu, chrf)]
     signatures = str(bleu.get_signature()), str(chrf.get_signature())
     return TranslationScores(len(references), scores[0], scores[1], *signatures)
+
+
+def bleu_statistics(
+    references: Sequence[str], outputs: Sequence[str], *, lowercase: bool = False
+) -> np.ndarray:
+    """(lines, 10) The sum of any rows gives their BLEU, through `bleu_of`."""
+    bleu = _bleu(references, lowercase)
+    each = (bleu.corpus_score([a], [[b]]) for a, b in zip(outputs, references, strict=True))
+    return np.array([[one.sys_len, one.ref_len, *one.counts, *one.totals] for one in each])
+
+
+def bleu_of(sums: np.ndarray) -> float:
+    n_written, n_wanted, *grams = map(int, sums)
+    return BLEU.compute_bleu(grams[:4], grams[4:], n_written, n_wanted, smooth_method="exp").score
+
+
+def _bleu(references: Sequence[str], lowercase: bool) -> BLEU:
+    return BLEU(lowercase=lowercase, tokenize=_tokenizer_for(references), force=True)
 
 
 def _tokenizer_for(references: Sequence[str]) -> str:

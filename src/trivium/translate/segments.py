@@ -7,9 +7,9 @@ from itertools import pairwise
 import regex
 
 from trivium.text.sentences import LINE_BREAKS_TO_SPACES, split_sentences, trimmed
-from trivium.text.tokenizer import Vocabulary
 from trivium.text.words import Span
 from trivium.translate.literals import LiteralFinder, has_letters, links_and_placeholders, mask
+from trivium.translate.vocabularies import PairVocabulary
 
 MAX_SENTENCE_TOKENS = 160
 """Translators are trained on sentences, and skip parts of anything much longer."""
@@ -32,7 +32,7 @@ Part = str | Segment
 
 
 class Segmenter:
-    def __init__(self, vocabulary: Vocabulary, language: str | None, max_tokens: int) -> None:
+    def __init__(self, vocabulary: PairVocabulary, language: str | None, max_tokens: int) -> None:
         self._vocabulary = vocabulary
         self._language = language or "en"
         self._max_tokens = min(max_tokens, MAX_SENTENCE_TOKENS)
