@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from trivium.answer.documents.collection import Documents as Documents
     from trivium.answer.predictor import Answerer as Answerer
     from trivium.answer.results import Answer as Answer
     from trivium.answer.results import Candidate as Candidate
     from trivium.answer.results import Refusal as Refusal
+    from trivium.api.check import check as check
     from trivium.api.evaluate import evaluate as evaluate
     from trivium.api.train import Run as Run
     from trivium.api.train import find_lr as find_lr
@@ -25,8 +27,10 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `trivium --help` does not wait for PyTorch.
 _NAMES = {
+    "answer.documents.collection": ["Documents"],
     "answer.predictor": ["Answerer"],
     "answer.results": ["Answer", "Candidate", "Refusal"],
+    "api.check": ["check"],
     "api.evaluate": ["evaluate"],
     "api.train": ["Run", "find_lr", "train"],
     "errors": ["InputError", "ModelError", "TrainingError", "TriviumError"],

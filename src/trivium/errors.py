@@ -15,3 +15,9 @@ class ModelError(TriviumError):
 
 class TrainingError(TriviumError):
     """A run cannot go on. Its last checkpoint and its best model are intact."""
+
+
+class LineError(InputError):
+    """A fault at a known line of a file."""
+
+    line = 0

@@ -8,6 +8,7 @@ from trivium.errors import InputError
 
 Task = Literal["answer", "tag", "translate"]
 NoAnswer = Literal["auto", "on", "off"]
+DocumentFormat = Literal["text", "markdown", "html", "srt", "po", "xliff", "json"]
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "int8", "bf16", "fp16", "fp32"]
 

@@ -30,7 +30,7 @@ def can_abstain(answers: Callable[[list[tuple[str, str]]], Iterable[bool]]) -> b
 
 
 def tune_threshold(questions: Sequence[Question], found: Sequence[tuple[str, float]]) -> float:
-    """The threshold with the best F1, given each question's best span and the lead of "no answer"."""
+    """The threshold with the best F1, given each best span and the lead of "no answer"."""
     golds = [[answer.text for answer in question.answers or ()] for question in questions]
     gains = [
         compare(span, gold)[1] - compare("", gold)[1]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from trivium.answer.data import GoldAnswer
 from trivium.text.sentences import trimmed
+from trivium.text.words import is_one_word
 
 
 class Located(NamedTuple):
@@ -29,11 +30,11 @@ def locate(context: str, answer: GoldAnswer) -> Located | None:
     for flags in (re.NOFLAG, re.IGNORECASE):
         if spans := [match.span() for match in re.finditer(pattern, context, flags)]:
             if answer.start is None:
-                return Located(*min(spans, key=lambda span: _cuts_a_word(context, *span)), False)
+                return Located(*min(spans, key=lambda span: cuts_a_word(context, *span)), False)
             stated = answer.start
             return Located(*min(spans, key=lambda span: abs(span[0] - stated)), True)
     return None
 
 
-def _cuts_a_word(text: str, start: int, end: int) -> bool:
-    return any(0 < at < len(text) and text[at - 1 : at + 1].isalnum() for at in (start, end))
+def cuts_a_word(text: str, start: int, end: int) -> bool:
+    return any(0 < at < len(text) and is_one_word(text[at - 1 : at + 1]) for at in (start, end))

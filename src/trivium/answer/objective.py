@@ -12,6 +12,8 @@ from torch import Tensor
 
 from trivium.answer.abstaining import tune_threshold
 from trivium.answer.data import Question, read_labelled
+from trivium.answer.documents.collection import Documents
+from trivium.answer.documents.grounding import report_missing
 from trivium.answer.examples import Example, prepare
 from trivium.answer.predictor import own_threshold
 from trivium.answer.reader import Reader
@@ -26,7 +28,8 @@ from trivium.ops import TorchOps
 from trivium.ops.pytorch import take_rows
 from trivium.runtime.engine import Engine
 from trivium.text.packing import Batch, Indices, Tokens
-from trivium.training.holdout import hold_out, plain
+from trivium.text.words import plain
+from trivium.training.holdout import hold_out
 from trivium.training.machine import Machine
 from trivium.training.objective import Dev, Evaluation, Objective, Scoring, digest
 from trivium.training.pretrained import PretrainedEncoder
@@ -37,9 +40,9 @@ _N_SHOWN = 3
 class AnswerObjective(Objective):
     metric = "f1"
 
-    def __init__(self, recipe: AnswerRecipe, data: TextFile, dev: Dev, machine: Machine) -> None:
+    def __init__(self, recipe: AnswerRecipe, data: TextFile, dev: Dev, machine: Machine, documents: Documents | None = None) -> None:
         super().__init__()
-        train, self._dev = _read(data, dev)
+        train, self._dev = _read(data, dev, documents)
         self._encoder = encoder = PretrainedEncoder(recipe)
         self.network, self._tokenizer = encoder.network, encoder.tokenizer
         self._window = min(recipe.window, self.network.max_tokens)
@@ -48,7 +51,8 @@ class AnswerObjective(Objective):
             train, self._tokenizer, windower, empty_windows=recipe.empty_windows
         )
         self.notes = [
-            f"{len(train):,} questions in {len(self._examples):,} windows; {len(self._dev):,} for dev",
+            f"{len(train):,} questions in {len(self._examples):,} windows; "
+            f"{len(self._dev):,} for dev",
             *(f"{len(ids):,} {what}: {_first_few(ids)}" for what, ids in problems.items()),
         ]
         if not self._examples:
@@ -56,7 +60,7 @@ class AnswerObjective(Objective):
         sizes = [len(example.question) + len(example.context) for example in self._examples]
         self.lengths = np.array(sizes) + self._tokenizer.pair.n_specials
         self.n_targets = np.ones_like(self.lengths)
-        self.dev_tokens = sum(len(q.question) + len(q.context) for q in self._dev) // 4
+        self.dev_tokens = sum(len(q.question) + len(str(q.context)) for q in self._dev) // 4
         used = (self._tokens(example)[0].ids for example in self._examples)
         self.recipe = encoder.settle(used, int(self.lengths.sum()), machine)
         self.starts_trained = encoder.is_trained
@@ -111,10 +115,8 @@ class AnswerObjective(Objective):
     def _tokens(self, example: Example) -> tuple[Tokens, tuple[int, int]]:
         """The input and its two target positions; the first position stands for "no answer"."""
         tokens, at = self._tokenizer.pair.fill(example.question, example.context)
-        return tokens, (at + example.answer[0], at + example.answer[1]) if example.answer else (
-            0,
-            0,
-        )
+        first, last = example.answer or (-at, -at)
+        return tokens, (at + first, at + last)
 
     def _starting_threshold(self, train: Sequence[Question], machine: Machine) -> float | None:
         """What the model goes by if dev cannot tune it."""
@@ -126,11 +128,13 @@ class AnswerObjective(Objective):
         return 0.0 if had is None and not all(question.answers for question in train) else had
 
 
-def _read(data: TextFile, dev: Dev) -> tuple[list[Question], list[Question]]:
-    train = read_labelled(data)
+def _read(data: TextFile, dev: Dev, documents: Documents | None) -> tuple[list[Question], list[Question]]:
+    train = report_missing(read_labelled(data, documents))
+    if not train:
+        raise InputError(f"no answer of {data} was found in the documents")
     if dev == "hold out":
         return hold_out(train, (plain(str(question.context)) for question in train))
-    return train, [] if dev == "none" else read_labelled(dev)
+    return train, [] if dev == "none" else report_missing(read_labelled(dev, documents))
 
 
 def _gold(question: Question) -> str:

@@ -14,9 +14,10 @@ from trivium.checkpoints import Checkpoint, ModelName
 from trivium.checkpoints.tokenizer_files import load_tokenizer
 from trivium.errors import InputError
 from trivium.files import cache
+from trivium.files.memory import rows_of
 from trivium.runtime.engine import Engine
 from trivium.runtime.loading import load_engine
-from trivium.runtime.predictor import Predictor, require_many
+from trivium.runtime.predictor import Predictor
 from trivium.runtime.samples import Sample
 from trivium.runtime.trials import encoder_trial
 from trivium.settings import Device, NoAnswer, Precision, Settings, require_choice, require_positive
@@ -26,7 +27,8 @@ from trivium.text.tokenizer import Tokenizer
 DEFAULT_MODEL = "deepset/roberta-base-squad2"
 LOGIT_TOLERANCE = 0.16
 
-Pairs = Iterable[tuple[str, Context] | Question | Refusal]
+Pairs = Iterable[Any]
+"""Pairs of question and context, or rows with those two keys and perhaps an `id`."""
 
 
 class Answerer(Predictor):
@@ -58,7 +60,7 @@ class Answerer(Predictor):
             self.threshold = self.checkpoint.own.get("threshold") or 0.0
 
     def answer(self, question: str, context: Context, *, top_k: int = 1) -> Answer:
-        """`context` is a text, or a mapping from documents' names to their texts."""
+        """`context` is text, which is read whole, or a `Path` or `Documents`, which are searched."""
         return next(self.answer_many([Question(question, context)], top_k=top_k))
 
     @overload
@@ -76,9 +78,8 @@ class Answerer(Predictor):
 
         A pair that cannot be used raises InputError or, with `keep_going`, yields a Refusal.
         """
-        require_many("answer_many", pairs)
         require_positive("top_k", top_k)
-        for reading, logits in self.reader.read(map(_as_question, pairs, count(1))):
+        for reading, logits in self.reader.read(map(_as_question, rows_of(pairs), count(1))):
             if not isinstance(reading, Refusal):
                 yield best_answer(reading, logits, top_k=top_k, threshold=self.threshold)
             elif keep_going:
@@ -111,6 +112,8 @@ def _as_question(pair: Any, number: int) -> Question | Refusal:
     match pair:
         case Question() | Refusal():
             return pair
+        case {"question": question, "context": context}:
+            return Question(question, context, pair.get("id", number))
         case [question, context]:
             return Question(question, context, number)
     return Refusal(number, "expected a pair of question and context")

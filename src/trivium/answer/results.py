@@ -1,7 +1,9 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 
 from trivium.text.markup import marked, paragraph
+
+NO_MATCH = "no passage matched the question, so nothing was read"
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,22 @@ class Candidate:
     end: int
     score: float
     document: str | None = None
+    line: int | None = field(default=None, metadata={"rare": True})
+    page: int | None = field(default=None, metadata={"rare": True})
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of some documents was read for a question. With no passages, none matched."""
+
+    passages: int
+    total_passages: int
+    files: int
+    skipped: int
+
+    def __str__(self) -> str:
+        files = f"{self.files:,} file{'s' * (self.files != 1)}"
+        return f"read {self.passages:,} of {self.total_passages:,} passages in {files}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,15 +43,28 @@ class Answer:
     end: int | None
     score: float
     document: str | None = None
+    line: int | None = field(default=None, metadata={"rare": True})
+    page: int | None = field(default=None, metadata={"rare": True})
     candidates: tuple[Candidate, ...] = ()
     """The best distinct spans, best first, even when "no answer" beats them."""
     warnings: tuple[str, ...] = ()
+    read: Coverage | None = field(default=None, metadata={"rare": True})
+    excerpt: tuple[str, str] = field(default=("", ""), repr=False, metadata={"unwritten": True})
+    """A little of the text before the answer, and after it."""
 
     def _repr_html_(self) -> str:
-        lines = [marked(self.answer or "(no answer)", f"{self.score:.0%}")]
+        before, after = map(escape, self.excerpt)
+        note = f"{self.score:.0%} {place_of(self)}".strip()
+        lines = [before + marked(self.answer or "(no answer)", note) + after]
         others = self.candidates[1:] if self.answer else self.candidates
         lines += [escape(f"{other.answer} ({other.score:.0%})") for other in others]
         return paragraph("\n".join([*lines, *map(escape, self.warnings)]))
+
+
+def place_of(found: Answer | Candidate) -> str:
+    """Such as "manual.pdf, page 3"."""
+    within = f", page {found.page}" if found.page else f", line {found.line}" if found.line else ""
+    return (found.document or "") + within
 
 
 @dataclass(frozen=True)

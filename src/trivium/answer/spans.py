@@ -7,15 +7,17 @@ of "no answer" is that of the first position, in the window that likes it least 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from trivium.answer.results import Answer, Candidate
+from trivium.answer.documents.collection import Excerpt
+from trivium.answer.results import Answer, Candidate, Coverage
 from trivium.answer.windows import Passage, Window
 from trivium.text.packing import Tokens
 
 MAX_ANSWER_UNITS = 30
+_MARGIN = 80
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,13 @@ class Reading:
     """A question, ready for the network."""
 
     id: str | int | None
-    documents: list[tuple[str | None, Passage, list[Window]]]
+    excerpts: list[tuple[Excerpt, Passage, list[Window]]]
     warnings: tuple[str, ...]
+    coverage: Coverage | None = None
 
     @property
     def sequences(self) -> list[Tokens]:
-        return [window.tokens for _, _, windows in self.documents for window in windows]
+        return [window.tokens for _, _, windows in self.excerpts for window in windows]
 
 
 class _Span(NamedTuple):
@@ -36,7 +39,18 @@ class _Span(NamedTuple):
     text: str
     start: int
     end: int
-    document: str | None
+    excerpt: Excerpt
+
+    def candidate(self, score: float) -> Candidate:
+        name, _, origin, _, document = self.excerpt
+        place = document.place(origin + self.start) if document else {}
+        return Candidate(self.text, origin + self.start, origin + self.end, score, name, **place)
+
+    @property
+    def surroundings(self) -> tuple[str, str]:
+        text, start, end = self.excerpt.text, self.start, self.end
+        before, after = text[max(start - _MARGIN, 0) : start], text[end : end + _MARGIN]
+        return "…" * (start > _MARGIN) + before, after + "…" * (end + _MARGIN < len(text))
 
 
 def best_answer(
@@ -50,13 +64,14 @@ def best_answer(
     def score(logit: float) -> float:
         return min(float(np.exp(logit - normaliser)), 1.0)
 
-    found = tuple(Candidate(s.text, s.start, s.end, score(s.logit), s.document) for s in ranked)
+    found = tuple(span.candidate(score(span.logit)) for span in ranked)
     if ranked and ranked[0].logit >= no_answer:
-        best = vars(found[0])
+        best = vars(found[0]) | {"excerpt": ranked[0].surroundings}
     else:
         confidence = score(no_answer) if ranked else 1.0
         best = {"answer": "", "start": None, "end": None, "score": confidence}
-    return Answer(id=reading.id, **best, candidates=found, warnings=reading.warnings)
+    notes: Any = {"warnings": reading.warnings, "read": reading.coverage}
+    return Answer(id=reading.id, **best, candidates=found, **notes)
 
 
 def best_span(reading: Reading, logits: Sequence[np.ndarray]) -> tuple[str, float]:
@@ -74,15 +89,16 @@ def _ranked(
 ) -> tuple[list[_Span], float]:
     """The best spans, and the log of the summed exponentials of all spans."""
     total, spans, unread = -np.inf, [], iter(logits)
-    for name, passage, windows in reading.documents:
+    for excerpt, passage, windows in reading.excerpts:
         table = _span_logits(passage, windows, [next(unread) for _ in windows]).ravel()
+        table += excerpt.prior
         if not len(table) or not np.isfinite(peak := table.max()):
             continue
         total = np.logaddexp(total, float(peak) + np.log(np.exp(table - peak).sum()))
         for index in _largest(table, top_k):
             first, extra = divmod(index, MAX_ANSWER_UNITS)
             start, end = int(passage.units[first, 0]), int(passage.units[first + extra, 1])
-            spans.append(_Span(float(table[index]), passage.text[start:end], start, end, name))
+            spans.append(_Span(float(table[index]), passage.text[start:end], start, end, excerpt))
     return sorted(spans, key=lambda span: -span.logit)[:top_k], total
 
 

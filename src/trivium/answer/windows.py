@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trivium.errors import InputError
+from trivium.files.limits import MAX_QUESTION_CHARACTERS
 from trivium.text.packing import Indices, Tokens
 from trivium.text.sentences import split_sentences
 from trivium.text.tokenizer import Tokenizer
@@ -36,15 +37,15 @@ class Window(NamedTuple):
 
 
 class Windower:
-    def __init__(self, tokenizer: Tokenizer, max_tokens: int) -> None:
-        self._tokenizer = tokenizer
+    def __init__(self, tokenizer: Tokenizer, max_tokens: int, overlap: int = OVERLAP_TOKENS) -> None:
+        self._tokenizer, self._overlap = tokenizer, overlap
         self._room = max_tokens - tokenizer.pair.n_specials
         self._question_limit = max_tokens // 3
         # Questions about one context usually come together.
         self.passage = lru_cache(maxsize=1)(self._passage)
 
     def cut(self, question_length: int, context_length: int) -> list[range]:
-        return windows(context_length, self._room - question_length, OVERLAP_TOKENS)
+        return windows(context_length, self._room - question_length, self._overlap)
 
     def windows(self, question: Indices, passage: Passage) -> list[Window]:
         if not len(passage.units) or not len(passage.ids):
@@ -64,6 +65,8 @@ class Windower:
 
         `ids` are the pieces of the whole question, if the caller has them.
         """
+        if len(text) > MAX_QUESTION_CHARACTERS:
+            raise InputError(f"the question is over the limit of {MAX_QUESTION_CHARACTERS:,} characters")
         if not visible_length(text):
             raise InputError("the question is empty")
         ids = ids or self._tokenizer.encode(text.strip())

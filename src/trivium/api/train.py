@@ -1,27 +1,26 @@
 """Training a model for any job, and finding a learning rate for it."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import torch
-
+from trivium.api.check import DocumentsGiven
+from trivium.api.objectives import TrainingData
 from trivium.api.recipes import load_recipe
 from trivium.errors import InputError
-from trivium.files.lines import FileName, TextFile
+from trivium.files.lines import FileName
+from trivium.files.memory import Data
 from trivium.settings import Device, Precision, Settings, Task, require_positive
 from trivium.training.batches import with_enough_steps
 from trivium.training.clock import Clock
 from trivium.training.folder import CURVES, RunFolder, read_metrics, read_run
 from trivium.training.learner import Learner
 from trivium.training.loop import Loop
-from trivium.training.machine import Machine, claimed
-from trivium.training.objective import Dev, Objective
+from trivium.training.machine import claimed
 from trivium.training.plots import plot_curves, plot_range_test
 from trivium.training.range_test import RangeTest, range_test
-from trivium.training.recipe import Recipe
 from trivium.training.state import State
 from trivium.training.watching import Watcher
 
@@ -44,14 +43,16 @@ class Run:
 
 def train(
     task: Task,
-    data: FileName,
+    data: Data,
     *,
     out: FileName,
-    dev: FileName | None = None,
+    dev: Data | None = None,
+    documents: DocumentsGiven = None,
     recipe: FileName | None = None,
     resume: bool = False,
     overwrite: bool = False,
     encoding: str = "utf-8",
+    columns: Mapping[str, str] | None = None,
     device: Device = "auto",
     precision: Precision = "auto",
     threads: int | None = None,
@@ -75,11 +76,14 @@ def train(
         earlier = on_first(lambda: folder.inspect(resume=resume, overwrite=overwrite))
         _require_same(earlier.get("asked", {}), asked.model_dump(), "the recipe's `{}`")
         settled = asked.changed(earlier.get("recipe", {}))
-        objective = _objective(settled, data, dev, encoding, machine)
+        given = TrainingData.open(task, data, dev, documents, encoding, columns)
+        objective = given.objective(settled, machine)
         _require_same(earlier.get("identity", {}), objective.identity, "the {}")
         if "result" in earlier:
             watcher.say(f"The run in {folder.path} has already finished")
             return _result(folder.path)
+        if machine.processes.is_first and not quiet and not earlier:
+            objective.notes += given.summary(objective.recipe)
         objective.recipe = with_enough_steps(
             objective.recipe, objective.lengths, epochs_fixed=changes.get("epochs") is not None
         )
@@ -99,12 +103,14 @@ def train(
 
 def find_lr(
     task: Task,
-    data: FileName,
+    data: Data,
     *,
+    documents: DocumentsGiven = None,
     recipe: FileName | None = None,
     steps: int = 100,
     plot: FileName | None = None,
     encoding: str = "utf-8",
+    columns: Mapping[str, str] | None = None,
     device: Device = "auto",
     precision: Precision = "auto",
     threads: int | None = None,
@@ -115,24 +121,13 @@ def find_lr(
     require_positive("steps", steps)
     asked = load_recipe(task, recipe, **changes)
     with claimed(Settings(device, precision, threads)) as machine:
-        objective = _objective(asked, data, "none", encoding, machine)
+        objective = TrainingData.open(task, data, "none", documents, encoding, columns).objective(asked, machine)
         objective.recipe = with_enough_steps(objective.recipe, objective.lengths, epochs_fixed=True)
         watcher = Watcher(quiet=quiet or not machine.processes.is_first)
         result = range_test(Learner(objective, machine), watcher, steps)
         if plot is not None and machine.processes.is_first:
             plot_range_test(result.rates, result.losses, result.suggestion, Path(plot))
     return result
-
-
-def _objective(
-    recipe: Recipe, data: FileName, dev: FileName | None, encoding: str, machine: Machine
-) -> Objective:
-    held: Dev = "hold out" if dev is None else "none" if dev == "none" else TextFile(dev, encoding)
-    kind = getattr(
-        import_module(f"trivium.{recipe.task}.objective"), f"{recipe.task.title()}Objective"
-    )
-    torch.manual_seed(recipe.seed)
-    return kind(recipe, TextFile(data, encoding), held, machine)
 
 
 def _run(learner: Learner, folder: RunFolder, watcher: Watcher, started: float) -> State:

@@ -26,6 +26,7 @@ def store(path: Path, write: Callable[[Path], object]) -> None:
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with replacing(path) as draft:
+            draft.chmod(0o600)  # an index holds the text of private documents
             write(draft)
 
 

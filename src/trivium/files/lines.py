@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from trivium.errors import InputError
+from trivium.errors import InputError, LineError
 from trivium.files.limits import MAX_LINE_CHARACTERS, require_modest_gzip
 
 FileName = str | os.PathLike[str]
@@ -49,8 +49,10 @@ class TextFile:
         """Whether it can be read only once, and may keep its reader waiting."""
         return self.path == "-" or (self.exists and not Path(self.path).is_file())
 
-    def error(self, line: int, message: str) -> InputError:
-        return InputError(f"{self}, line {line}: {message}")
+    def error(self, line: int, message: str) -> LineError:
+        error = LineError(f"{self}, line {line}: {message}")
+        error.line = line
+        return error
 
     def read(self) -> str:
         return "".join(self.lines())

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
 from trivium.errors import InputError
 from trivium.files.limits import MAX_LINE_CHARACTERS
-from trivium.files.lines import TextFile, split_ending
+from trivium.files.lines import BOM, TextFile, split_ending
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _ROWS_ABOVE_HEADER = 20
@@ -36,13 +36,16 @@ class Table:
     rows: Iterator[Row]
     """Those below the header that are not empty; with no header, all."""
     delimiter: str
+    has_bom: bool = False
 
 
 def read_table(file: TextFile, is_header: Callable[[list[str]], bool]) -> Table:
     """In a workbook, the first sheet that has a header, or else the first that has anything."""
     if file.suffix != ".xlsx":
-        delimiter, rows = _text_rows(file)
-        return _table(file, rows, is_header, delimiter)
+        lines = file.lines(keep_bom=True)
+        first = next(lines, "")
+        delimiter, rows = _text_rows(file, chain([first.removeprefix(BOM)], lines))
+        return replace(_table(file, rows, is_header, delimiter), has_bom=first.startswith(BOM))
     from trivium.files.workbooks import read_sheets
 
     sheets = [_table(file, (Row(*row) for row in s), is_header, ",") for s in read_sheets(file)]
@@ -100,9 +103,8 @@ def _below(file: TextFile, header: Row, rows: Iterator[Row]) -> Iterator[Row]:
             yield row
 
 
-def _text_rows(file: TextFile) -> tuple[str, Iterator[Row]]:
+def _text_rows(file: TextFile, unread: Iterator[str]) -> tuple[str, Iterator[Row]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    unread = file.lines()
     sample = list(islice(unread, _SAMPLE_LINES))
     if stated := sample and _DELIMITER_LINE.fullmatch(sample[0]):
         delimiter, sample[0] = stated[1], "\n"

@@ -40,8 +40,3 @@ class Predictor:
 def require_text(name: str, value: object) -> None:
     if not isinstance(value, str):
         raise InputError(f"{name} must be text, not {type(value).__name__}")
-
-
-def require_many(name: str, values: object) -> None:
-    if isinstance(values, str):
-        raise InputError(f"{name} takes an iterable of inputs, not one string")

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from trivium.errors import InputError
 from trivium.files.lines import TextFile
-from trivium.tag.data import COMMENT, Column, Row, WordFile, blocks
+from trivium.tag.data import COMMENT, Block, Column, Row, Skip, WordFile, blocks
 from trivium.tag.entities import are_entity_tags, labels_of
 
 _PLACEHOLDERS = {"", "_", "-"}
@@ -15,16 +15,24 @@ _TABBED_CELL = re.compile(r"(?:^|(?<=\t))[^\t]*")
 
 
 class ColumnFile(WordFile):
-    def __init__(self, file: TextFile, lines: list[str]) -> None:
-        super().__init__(file, lines)
-        found = [[r for r in block if not r[1].startswith("-DOCSTART-")] for block in blocks(lines)]
+    def __init__(
+        self, file: TextFile, lines: list[str], first_line: int = 1, skip: Skip | None = None,
+        like: "ColumnFile | None" = None,
+    ) -> None:  # fmt: skip
+        """`like` is the start of the same stream, which has settled the layout."""
+        super().__init__(file, lines, first_line)
+        found = [
+            [row for row in block if not row[1].startswith("-DOCSTART-")]
+            for block in blocks(lines, first_line)
+        ]
         texts = [line for block in found for _, line in block if not COMMENT.match(line)]
         plain = [line for line in texts if not line.startswith("#")] or texts
-        self._tabbed = 2 * sum("\t" in line.rstrip() for line in plain) > len(plain)
+        is_tabbed = 2 * sum("\t" in line.rstrip() for line in plain) > len(plain)
+        self._tabbed: bool = like._tabbed if like else is_tabbed
         widths = Counter(len(self._cells(line)) for line in plain)
-        self.n_columns = widths.most_common(1)[0][0] if widths else 1
-        self.sentences = [rows for block in found if (rows := self._rows(block))]
-        self.word_index = int(self._is_numbered())
+        self.n_columns = like.n_columns if like else max(widths, key=widths.__getitem__, default=1)
+        self.sentences = self._read(found, self._rows, skip)
+        self.word_index = like.word_index if like else int(self._is_numbered())
 
     def find_column(self, wanted: Column | None, labels: Collection[str] = ()) -> Column:
         first, new = self.word_index + 2, self.n_columns + 1
@@ -53,7 +61,7 @@ class ColumnFile(WordFile):
             return [cell.strip(" ") for cell in line.rstrip(" \t").split("\t")]
         return _SPACED_CELL.findall(line)
 
-    def _rows(self, block: list[tuple[int, str]]) -> list[Row]:
+    def _rows(self, block: Block) -> list[Row]:
         rows: list[Row] = []
         for number, line in block:
             cells = self._cells(line)

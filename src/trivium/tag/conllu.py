@@ -7,7 +7,7 @@ from typing import cast
 
 from trivium.errors import InputError
 from trivium.files.lines import TextFile
-from trivium.tag.data import Column, Row, WordFile, blocks
+from trivium.tag.data import Block, Column, Row, Skip, WordFile, blocks
 from trivium.tag.labels import Field, Labels
 from trivium.tag.results import Sentence
 
@@ -20,16 +20,16 @@ class ConlluFile(WordFile):
     word_index = 1
     n_columns = _N_FIELDS
 
-    def __init__(self, file: TextFile, lines: list[str]) -> None:
-        super().__init__(file, lines)
-        self.sentences = [rows for block in blocks(lines) if (rows := list(self._words(block)))]
+    def __init__(self, file: TextFile, lines: list[str], first_line: int = 1, skip: Skip | None = None) -> None:
+        super().__init__(file, lines, first_line)
+        self.sentences = self._read(blocks(lines, first_line), self._words, skip)
 
     def find_column(self, wanted: Column | None, labels: Collection[str] = ()) -> Column:
         if wanted is None:
             return Labels(list(labels)).field if labels else "upos"
         return conllu_field(wanted)
 
-    def _words(self, block: list[tuple[int, str]]) -> Iterator[Row]:
+    def _words(self, block: Block) -> Iterator[Row]:
         expected = 1
         for number, line in block:
             if line.startswith("#"):

@@ -2,14 +2,19 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from trivium.errors import InputError
 from trivium.files.lines import BOM, TextFile, split_ending
 
 Column = int | str
 """A number from 1 in a column file, or the name of a CoNLL-U field."""
+Block = list[tuple[int, str]]
+Skip = Callable[[InputError], None]
+"""Told of each sentence that cannot be read, which is then left out instead of raised."""
+COMMENT = re.compile(r"#\s*[\w.:-]+(?: \w+)? = ")
 
 
 class Row(NamedTuple):
@@ -23,8 +28,22 @@ class WordFile(ABC):
     word_index: int
     n_columns: int
 
-    def __init__(self, file: TextFile, lines: list[str]) -> None:
-        self.file, self.lines = file, lines
+    def __init__(self, file: TextFile, lines: list[str], first_line: int = 1) -> None:
+        """`lines` are the whole file or, in a stream, some whole sentences from `first_line` on."""
+        self.file, self.lines, self.first_line = file, lines, first_line
+
+    def _read(
+        self, found: Iterable[Block], rows: Callable[[Block], Iterable[Row]], skip: Skip | None
+    ) -> list[list[Row]]:
+        sentences = []
+        for block in found:
+            try:
+                sentences.append(list(rows(block)))
+            except InputError as error:
+                if skip is None:
+                    raise
+                skip(error)
+        return [sentence for sentence in sentences if sentence]
 
     def words(self) -> list[list[str]]:
         return [[row.cells[self.word_index] for row in rows] for rows in self.sentences]
@@ -34,13 +53,13 @@ class WordFile(ABC):
 
     def with_tags(self, column: Column, tags: Iterable[Sequence[str]]) -> Iterator[str]:
         """The file's own text, a sentence at a time, with `column` filled in."""
-        done = 0
+        done, first = 0, self.first_line
         for rows, sentence_tags in zip(self.sentences, tags, strict=True):
-            lines = self.lines[done : rows[-1].line]
+            lines = self.lines[done : rows[-1].line - first + 1]
             for row, tag in zip(rows, sentence_tags, strict=True):
-                content, ending = split_ending(lines[row.line - 1 - done])
-                lines[row.line - 1 - done] = self._retagged(content, column, tag) + ending
-            done = rows[-1].line
+                content, ending = split_ending(lines[row.line - first - done])
+                lines[row.line - first - done] = self._retagged(content, column, tag) + ending
+            done += len(lines)
             yield "".join(lines)
         yield "".join(self.lines[done:])
 
@@ -61,13 +80,10 @@ class WordFile(ABC):
     def _retagged(self, content: str, column: Column, tag: str) -> str: ...
 
 
-def blocks(lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
+def blocks(lines: Iterable[str], first_line: int = 1) -> Iterator[Block]:
     """Runs of lines that are not blank, each with its number and without its line end."""
-    contents = enumerate((split_ending(line)[0] for line in lines), 1)
+    contents = enumerate((split_ending(line)[0] for line in lines), first_line)
     contents_without_bom = ((n, line.removeprefix(BOM) if n == 1 else line) for n, line in contents)
     for blank, run in groupby(contents_without_bom, key=lambda pair: not pair[1].strip(" \t")):
         if not blank:
             yield list(run)
-
-
-COMMENT = re.compile(r"#\s*[\w.:-]+(?: \w+)? = ")

@@ -3,11 +3,13 @@
 from itertools import islice
 from typing import Literal
 
+from trivium.errors import InputError
 from trivium.files.lines import TextFile
 from trivium.tag.columns import ColumnFile
 from trivium.tag.conllu import ConlluFile
-from trivium.tag.data import WordFile, blocks
+from trivium.tag.data import Skip, WordFile, blocks
 from trivium.tag.entities import are_entity_tags
+from trivium.tag.json_rows import JsonWordFile
 
 InputFormat = Literal["auto", "text", "conllu", "columns"]
 _COLUMN_SUFFIXES = (".conll", ".iob", ".iob1", ".iob2", ".bio", ".bioes")
@@ -27,11 +29,19 @@ def detect(file: TextFile, lines: list[str]) -> InputFormat:
     return "columns" if 10 * max(len(short), len(ends_in_tag)) > 9 * len(sample) else "text"
 
 
-def parse(file: TextFile, lines: list[str], input_format: InputFormat = "auto") -> WordFile:
-    """For input that is known to have one word to a row."""
-    kind = detect(file, lines) if input_format == "auto" else input_format
-    return ConlluFile(file, lines) if kind == "conllu" else ColumnFile(file, lines)
+def parse(
+    file: TextFile, lines: list[str], kind: InputFormat, first_line: int, before: WordFile | None
+) -> WordFile:
+    """A chunk of a stream with one word to a row; `before` is an earlier one with words in it."""
+    if kind == "conllu":
+        return ConlluFile(file, lines, first_line)
+    return ColumnFile(file, lines, first_line, like=before if isinstance(before, ColumnFile) else None)
 
 
-def read_word_file(file: TextFile) -> WordFile:
-    return parse(file, list(file.lines(keep_bom=True)))
+def read_word_file(file: TextFile, skip: Skip | None = None) -> WordFile:
+    if file.suffix in (".json", ".jsonl"):
+        return JsonWordFile(file)
+    if file.suffix in (".csv", ".xlsx"):
+        raise InputError(f"{file}: tagged words are read from CoNLL-U, column files or JSON Lines")
+    lines = list(file.lines(keep_bom=True))
+    return (ConlluFile if detect(file, lines) == "conllu" else ColumnFile)(file, lines, 1, skip)

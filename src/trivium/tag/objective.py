@@ -25,7 +25,8 @@ from trivium.tag.splitting.learning import learn_splitter
 from trivium.tag.splitting.treebank import Written, written_sentences
 from trivium.tag.words import word_logits, word_windows
 from trivium.text.packing import Batch, Indices, Tokens
-from trivium.training.holdout import hold_out, plain
+from trivium.text.words import plain
+from trivium.training.holdout import hold_out
 from trivium.training.machine import Machine
 from trivium.training.objective import Dev, Evaluation, Objective, Scoring, digest
 from trivium.training.pretrained import PretrainedEncoder
@@ -64,7 +65,8 @@ class TagObjective(Objective):
         n_words, n_dev_words = (sum(len(s.words) for s in side) for side in (train, self._dev))
         self.dev_tokens = n_dev_words * int(self.lengths.sum()) // n_words
         used = (tokens.ids for tokens, _ in self._examples)
-        self.recipe = encoder.settle(used, int(self.lengths.sum()), machine)
+        settled = encoder.settle(used, int(self.lengths.sum()), machine)
+        self.recipe = settled.changed({"column": str(column)})
         self.starts_trained = encoder.is_trained
         self.identity = {
             "training data": digest(train),
@@ -129,7 +131,7 @@ class TagObjective(Objective):
 
 
 def _column(file: WordFile, wanted: str, start: Checkpoint) -> Column:
-    """A tagger that goes on learning from a treebank stays with its own field, if that is filled."""
+    """A tagger that goes on learning from a treebank keeps to its field, if that is filled."""
     if not file.sentences:
         raise InputError(f"{file.file} holds no words")
     if not wanted and "tag" in start.tasks and isinstance(file, ConlluFile):

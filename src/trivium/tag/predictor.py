@@ -1,14 +1,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from trivium.checkpoints import ModelName
 from trivium.checkpoints.tokenizer_files import load_tokenizer
 from trivium.errors import InputError
+from trivium.files.memory import column_of, rows_of
 from trivium.runtime.loading import load_engine
-from trivium.runtime.predictor import Predictor, require_many, require_text
+from trivium.runtime.predictor import Predictor, require_text
 from trivium.runtime.samples import Sample
 from trivium.runtime.trials import encoder_trial
 from trivium.settings import Device, Precision, Settings
@@ -55,12 +57,12 @@ class Tagger(Predictor):
         return next(self.tag_many([text_or_words], lines=lines))
 
     def tag_many(
-        self, inputs: Iterable[TextOrWords], *, lines: bool = False
+        self, inputs: Iterable[Any], *, lines: bool = False
     ) -> Iterator[list[Sentence]]:
-        require_many("tag_many", inputs)
+        given_inputs = (column_of(row, "words", "tokens", "text") for row in rows_of(inputs))
         sentences: list[Sentence] = []
         untagged = (
-            each for given in inputs for each in chain(self.split(given, lines=lines), [None])
+            each for given in given_inputs for each in chain(self.split(given, lines=lines), [None])
         )
         for sentence in self._stream(untagged):
             if sentence is None:
@@ -91,23 +93,16 @@ class Tagger(Predictor):
             yield each and self._sentence(each, logits)
 
     def _sentence(self, untagged: Untagged, logits: np.ndarray) -> Sentence:
-        text, spans, forms, multiword = untagged
+        text, spans, forms, multiword, origin = untagged
         tags, scores, chunks = self.labels.decode(logits)
         words = [
-            Word(
-                written := text[start:end],
-                start,
-                end,
-                tag,
-                score,
-                None if form == written else form,
-            )
-            for form, (start, end), tag, score in zip(forms, spans, tags, scores, strict=True)
+            Word(own := text[a:b], origin + a, origin + b, tag, score, None if form == own else form)
+            for form, (a, b), tag, score in zip(forms, spans, tags, scores, strict=True)
         ]
         entities = []
         for first, stop, label in chunks:
-            start, end = spans[first][0], spans[stop - 1][1]
-            entities.append(Entity(text[start:end], start, end, label, fmean(scores[first:stop])))
+            a, b = spans[first][0], spans[stop - 1][1]
+            entities.append(Entity(text[a:b], origin + a, origin + b, label, fmean(scores[first:stop])))
         return Sentence(tuple(words), tuple(entities), multiword)
 
     def _tokenise_sample(self, sample: Sample, max_tokens: int) -> list[Tokens]:

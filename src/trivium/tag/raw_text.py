@@ -20,6 +20,8 @@ class Untagged(NamedTuple):
     """What the model reads for each span."""
     multiword: tuple[Span, ...] = ()
     """Ranges of words that are written as one token."""
+    origin: int = 0
+    """Where `text` starts in a longer stream."""
 
 
 def ready_words(words: Sequence[str]) -> Untagged:
@@ -31,6 +33,13 @@ def ready_words(words: Sequence[str]) -> Untagged:
 def paragraph_ends(text: str, *, lines: bool) -> list[int]:
     """A blank line ends a paragraph and one line break is a space, unless `lines` is set."""
     return [*(m.end() for m in (_LINE_BREAK if lines else _BLANK_LINE).finditer(text)), len(text)]
+
+
+def ends_a_sentence(line: str) -> bool:
+    """Whether a stream may be cut after this line, before the next has been seen."""
+    tail = line.rstrip()[-40:].rstrip("\"'’”»)]") + " A"
+    words = [tail[start:end] for start, end in split_words(tail)]
+    return not line.strip() or (len(words) > 1 and not words[-2].strip(".!?…。！？؟।"))
 
 
 def split_text(text: str, *, lines: bool = False) -> Iterator[Untagged]:

@@ -23,26 +23,27 @@ class TagScores:
 
 
 def score_tags(gold: Tags, predicted: Tags) -> TagScores:
-    gold_set, predicted_set = tag_set(gold), tag_set(predicted)
-    if not are_entity_tags(gold_set):
+    if not are_entity_tags(tag_set(gold)):
         return TagScores(*_accuracy(gold, predicted))
 
     wanted, found = ([chunks(tags) for tags in side] for side in (gold, predicted))
-    # One entity has different tags in different schemes, and that is no error.
-    if Scheme.of(gold_set) != Scheme.of(predicted_set) or _is_iob1(gold):
-        gold, predicted = (
-            [IOB2.spell(entities, len(tags)) for entities, tags in zip(side, gold, strict=True)]
-            for side in (wanted, found)
-        )
     n_right = sum(len(set(a) & set(b)) for a, b in zip(wanted, found, strict=True))
     n_wanted, n_found = sum(map(len, wanted)), sum(map(len, found))
     return TagScores(
-        *_accuracy(gold, predicted),
+        *_accuracy(*in_one_scheme(gold, predicted)),
         precision=100 * n_right / max(n_found, 1),
         recall=100 * n_right / max(n_wanted, 1),
         f1=200 * n_right / max(n_wanted + n_found, 1),
         matching=MATCHING,
     )
+
+
+def in_one_scheme(gold: Tags, predicted: Tags) -> tuple[Tags, Tags]:
+    """One entity has different tags in different schemes, and that is no error."""
+    differ = Scheme.of(tag_set(gold)) != Scheme.of(tag_set(predicted))
+    if are_entity_tags(tag_set(gold)) and (differ or is_iob1(gold)):
+        gold, predicted = ([IOB2.spell(chunks(t), len(t)) for t in x] for x in (gold, predicted))
+    return gold, predicted
 
 
 def tag_set(tags: Tags) -> set[str]:
@@ -79,6 +80,6 @@ def _accuracy(gold: Tags, predicted: Tags) -> tuple[int, float]:
     return len(right), 100 * sum(right) / len(right)
 
 
-def _is_iob1(tags: Tags) -> bool:
+def is_iob1(tags: Tags) -> bool:
     starts = [sentence[chunk.first][0] for sentence in tags for chunk in chunks(sentence)]
     return 2 * starts.count("I") > len(starts)

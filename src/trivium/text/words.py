@@ -46,6 +46,15 @@ def split_words(text: str) -> list[Span]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
+def plain(text: str) -> str:
+    """What makes two texts the same, for finding duplicates and keeping train and dev apart."""
+    return " ".join(text.casefold().split())
+
+
+def is_one_word(text: str) -> bool:
+    return _UNIT.fullmatch(text) is not None
+
+
 def visible_length(text: str) -> int:
     return len(_INVISIBLE.sub("", text))
 

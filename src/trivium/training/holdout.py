@@ -41,8 +41,3 @@ def hold_out(examples: Sequence[T], keys: Iterable[Hashable]) -> tuple[list[T], 
     numbers: dict[Hashable, int] = {}
     held = held_out(np.array([numbers.setdefault(key, len(numbers)) for key in keys]))
     return list(compress(examples, ~held)), list(compress(examples, held))
-
-
-def plain(text: str) -> str:
-    """What makes two texts the same, for keeping train and dev apart."""
-    return " ".join(text.casefold().split())

@@ -10,7 +10,8 @@ import numpy as np
 
 from trivium.errors import InputError
 from trivium.files.lines import TextFile
-from trivium.training.holdout import held_out, plain
+from trivium.text.words import plain
+from trivium.training.holdout import held_out
 from trivium.training.objective import Dev
 from trivium.translate.cleaning import Dropped, cleaned
 from trivium.translate.data import Pair, ParallelText

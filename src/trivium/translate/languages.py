@@ -1,7 +1,7 @@
 """Language codes, and the choice of a pair among those that a model has."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 
 import langcodes
@@ -12,6 +12,12 @@ from trivium.errors import InputError
 Pair = tuple[str | None, str | None]
 """None is a side that the model does not state, which any language matches."""
 _TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,4}){0,2}")
+
+
+class SeveralPairs(InputError):
+    """What was asked for leaves more than one of the model's pairs."""
+
+    pairs: Sequence[Pair] = ()
 
 
 def normalise(code: str) -> str:
@@ -46,7 +52,9 @@ def choose_pair(
     if len(matches) == 1:
         return matches[0][0] or wanted[0], matches[0][1] or wanted[1]
     if matches:
-        raise InputError(f"choose the languages with --from and --to; {model} has {_listed(pairs)}")
+        error = SeveralPairs(f"choose the languages with --from and --to; {model} has {_listed(pairs)}")
+        error.pairs = matches
+        raise error
     asked = _listed([(wanted[0], wanted[1])])
     raise InputError(f"{model} does not translate {asked}; it has {_listed(pairs)}")
 

@@ -88,4 +88,4 @@ class LineTranslator:
 
 
 def _excerpt(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:40] + "…")
+    return f"“{text[:40]}{'…' * (len(text) > 40)}”"

@@ -5,10 +5,12 @@ The model sees a short stand-in for each, which it copies like a name.
 
 from functools import lru_cache
 from itertools import count
+from typing import NamedTuple
 
 import regex
 
 from trivium.text.words import EMAIL, LINK, Span, unbreakable_units
+from trivium.translate.shielding import MARKUP, TERMS
 from trivium.translate.vocabularies import PairVocabulary
 
 _LITERAL = regex.compile(
@@ -16,11 +18,15 @@ _LITERAL = regex.compile(
         LINK,
         EMAIL,
         r"`[^`]{1,200}`",
-        r"\$?\{\{?[^{}]{0,80}\}\}?",
+        f"[{MARKUP}{TERMS}]",
+        r"[$%]?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,80}\}){0,200}+\}){0,200}+\}",  # ICU messages nest
         r"(?<!\d)%(?:\(\w+\)|\d+\$)?[-+0#]?\d*(?:\.\d+)?[sdifx@](?!\p{L})",
+        r"\$[A-Z_][A-Z_0-9]+\b|(?<!\w):[a-z][a-z_]+:(?!\w)|\[(?:CLS|SEP|MASK|PAD|UNK)\]",
         r"</?[A-Za-z_][\w:-]*(?:\s+[\w:-]+=[^<>]{0,300})?\s*/?>",
     ])
 )  # fmt: skip
+_ORDERED = regex.compile(rf"[{MARKUP}<]|%[^(]|\{{\}}")
+"""Tags, and placeholders that are filled in by their position."""
 _LETTER = regex.compile(r"\p{L}")
 _PLAIN_PUNCTUATION = dict(zip("‘’‚‹›“”„«»–—‐‑−", "'''''\"\"\"\"\"-----", strict=True))
 
@@ -56,22 +62,37 @@ class LiteralFinder:
         return merged
 
 
-def mask(text: str, spans: list[Span]) -> tuple[str, dict[str, str]]:
+class Literal(NamedTuple):
+    text: str
+    glued_left: bool
+    glued_right: bool
+    """Whether it touches a word, so that its stand-in needed a space that is not to stay."""
+
+
+def mask(text: str, spans: list[Span]) -> tuple[str, dict[str, Literal]]:
     """The text with stand-ins, and the literal that each stands for."""
     names = (name for n in count(1) if (name := f"X{n}") not in text)
     literals, masked, position = {}, "", 0
     for (start, end), name in zip(spans, names, strict=False):
-        literals[name] = text[start:end]
-        masked += text[position:start] + name
+        left, right = text[start - 1 : start].isalnum(), text[end : end + 1].isalnum()
+        literals[name] = Literal(text[start:end], left, right)
+        masked += text[position:start] + " " * left + name + " " * right
         position = end
     return masked + text[position:], literals
 
 
-def unmask(text: str, literals: dict[str, str]) -> str | None:
-    """None if the model lost or repeated a stand-in."""
+def unmask(text: str, literals: dict[str, Literal]) -> str | None:
+    """None if the model lost or repeated a stand-in, or moved one whose place matters."""
     if not literals:
         return text
-    names = regex.compile(r"\L<names>(?!\d)", names=list(literals))
-    if sorted(names.findall(text)) != sorted(literals):
+    names = regex.compile(r"( ?)(\L<names>)(?!\d)(?:( )(?!X\d))?", names=list(literals))
+    found = [match[2] for match in names.finditer(text)]
+    ordered = [name for name, literal in literals.items() if _ORDERED.search(literal.text)]
+    if sorted(found) != sorted(literals) or [name for name in found if name in ordered] != ordered:
         return None
-    return names.sub(lambda match: literals[match[0]], text)
+
+    def restored(match: regex.Match[str]) -> str:
+        literal, left, right = literals[match[2]]
+        return match[1] * (not left) + literal + (match[3] or "") * (not right)
+
+    return names.sub(restored, text)

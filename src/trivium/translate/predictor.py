@@ -1,17 +1,23 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any, Self
 
 from trivium.checkpoints import ModelName
 from trivium.errors import InputError
+from trivium.files.lines import FileName
+from trivium.files.memory import MemoryFile, column_of, rows_of
 from trivium.runtime.loading import load_engine
-from trivium.runtime.predictor import Predictor, require_many
-from trivium.settings import Device, Precision, Settings, require_positive
+from trivium.runtime.predictor import Predictor, require_text
+from trivium.settings import Device, DocumentFormat, Precision, Settings, require_choice, require_positive
+from trivium.text.tokenizer import without_surrogates
 from trivium.translate.alignment import AttentionMap, attention_maps
 from trivium.translate.decoding import decoder_trial
+from trivium.translate.documents.formats import translate_document
+from trivium.translate.glossary import Glossary
 from trivium.translate.languages import normalise
 from trivium.translate.lines import LineTranslator
 from trivium.translate.results import Translation
-from trivium.translate.routes import find_route
+from trivium.translate.routes import Route, find_route
 
 
 class Translator(Predictor):
@@ -24,6 +30,7 @@ class Translator(Predictor):
         source: str | None = None,
         target: str | None = None,
         beam: int | None = None,
+        glossary: Mapping[str, str] | FileName | None = None,
         device: Device = "auto",
         precision: Precision = "auto",
         threads: int | None = None,
@@ -33,14 +40,25 @@ class Translator(Predictor):
         if beam is not None:
             require_positive("beam", beam)
         model = _default_model(source, target) if model is None else model
-        super().__init__(
-            model, "translate", source=source, target=target, beam=beam, **vars(settings)
-        )
-        self.route = route = find_route(self.checkpoint, source, target)
-        self.source, self.target = route.pair
-        self.search = replace(route.search, beam=beam or route.search.beam)
+        own = {"source": source, "target": target, "beam": beam, "glossary": glossary}
+        super().__init__(model, "translate", **own, **vars(settings))
+        route = find_route(self.checkpoint, source, target)
         self.engine = load_engine(self.checkpoint, "translate", settings, decoder_trial(route))
+        self._follow(route, beam)
+        self._glossary = None if glossary is None else Glossary.of(glossary, *route.pair)
+
+    def _follow(self, route: Route, beam: int | None) -> None:
+        self.route, (self.source, self.target) = route, route.pair
+        self.search = replace(route.search, beam=beam or route.search.beam)
         self.lines = LineTranslator(self.engine, route, self.search)
+
+    def for_pair(self, source: str | None, target: str | None, beam: int | None = None) -> Self:
+        """A translator for another of the model's pairs, which shares this one's weights."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _glossary=None)
+        other._options = self._options | {"source": source, "target": target, "beam": beam, "glossary": None}
+        other._follow(find_route(self.checkpoint, source, target), beam)
+        return other
 
     @property
     def beam(self) -> int:
@@ -50,12 +68,22 @@ class Translator(Predictor):
     def is_lowercased(self) -> bool:
         return self.checkpoint.own.get("lowercase", False)
 
-    def translate(self, text: str) -> Translation:
-        return next(self.translate_many([text]))
+    def translate(self, text: str, *, format: DocumentFormat = "text") -> Translation:
+        """In any other format than text, only the prose is translated and the structure stays."""
+        require_text("the input", text)
+        require_choice("format", format, DocumentFormat)
+        if format == "text":
+            return next(self.translate_many([text]))
+        file = MemoryFile("the text", content=without_surrogates(text).encode())
+        return translate_document(self, file, format)
 
-    def translate_many(self, texts: Iterable[str]) -> Iterator[Translation]:
-        require_many("translate_many", texts)
-        return self.lines.translate_many(texts)
+    def translate_many(self, texts: Iterable[Any]) -> Iterator[Translation]:
+        """Texts, or rows that hold theirs under `text`, `source` or the source language."""
+        names = [name for name in ("text", "source", self.source) if name]
+        plain = (column_of(row, *names) for row in rows_of(texts))
+        if self._glossary is None:
+            return self.lines.translate_many(plain)
+        return self._glossary.around(self.lines.translate_many, plain)
 
     def attention(self, text: str) -> list[AttentionMap]:
         """For each of the text's first few sentences, where the decoder looked in the source."""

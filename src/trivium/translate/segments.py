@@ -8,13 +8,15 @@ import regex
 
 from trivium.text.sentences import LINE_BREAKS_TO_SPACES, split_sentences, trimmed
 from trivium.text.words import Span
-from trivium.translate.literals import LiteralFinder, has_letters, links_and_placeholders, mask
+from trivium.translate.literals import Literal, LiteralFinder, has_letters, links_and_placeholders, mask
+from trivium.translate.shielding import TERMS
 from trivium.translate.vocabularies import PairVocabulary
 
 MAX_SENTENCE_TOKENS = 160
 """Translators are trained on sentences, and skip parts of anything much longer."""
 _PIECE_TOKENS = 48
-_LIST_MARK = regex.compile(r"\s*(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s+)*")
+LIST_MARK = regex.compile(r"\s*(?:(?:[-*+•◦▪–>]|#{1,6}|\d{1,3}[.)]|\(?[a-z]\)|\[[ x]\])\s+)*")
+_WORD_LIKE = regex.compile(rf"[\p{{L}}\p{{N}}{TERMS}]")
 _BREAKS = [
     regex.compile(pattern) for pattern in (r"[.!?;:]\s|[。！？；：]", r",\s|[，、]", r"\s", r"\X")
 ]
@@ -25,7 +27,7 @@ class Segment:
     text: str
     literal_spans: list[Span]
     ids: list[int]
-    literals: dict[str, str]
+    literals: dict[str, Literal]
 
 
 Part = str | Segment
@@ -40,7 +42,7 @@ class Segmenter:
 
     def split(self, line: str) -> list[Part]:
         line = line.translate(LINE_BREAKS_TO_SPACES)
-        start = _LIST_MARK.match(line).end()  # type: ignore[union-attr]
+        start = LIST_MARK.match(line).end()  # type: ignore[union-attr]
         parts: list[Part] = [line[:start]]
         line, position = line[start:], 0
         for start, end in _whole_sentences(line, self._language):
@@ -101,7 +103,7 @@ def _whole_sentences(line: str, language: str) -> Iterator[Span]:
 
 
 def _is_decoration(literal: str) -> bool:
-    return not any(char.isalnum() for char in literal)
+    return not _WORD_LIKE.search(literal)
 
 
 def _middle_break(text: str, literals: list[Span]) -> int:

@@ -84,12 +84,14 @@ def word_features(chars: Characters) -> NDArray[np.int32]:
         _mix(shape.so_far, rest), _mix(chunk.so_far, shape_rest), _mix(letter[0], rest),
         _mix(left[0], letter[1]), _mix(left[0], letter[1], kind[2]), _mix(left[0], right[1]),
         _mix(letter[0], right[1]), _mix(left[-1], letter[0]), _mix(left[-1], letter[0], right[1]),
-        _mix(letter[1], right[2]), _mix(left[0], letter[1], right[2]), _mix(left[-1], kind.span(0, 1)),
+        _mix(letter[1], right[2]), _mix(left[0], letter[1], right[2]),
+        _mix(left[-1], kind.span(0, 1)),
         _mix(chunk.first(chars.letters), kind.span(0, 1)), _mix(chunk.opening(4), kind.span(0, 1)),
         _mix(chunk.has(chars.kinds == _described("@")[1]), kind.span(0, 1)),
         *(_mix(chunk.so_far, rest, chunk.neighbour(i)) for i in (-2, -1, 1, 2)),
         *(_mix(chunk.so_far, rest, chunk.neighbour(i, ending=3)) for i in (-1, 1)),
-        _mix(chunk.so_far, rest, shape.neighbour(1)), _mix(shape.so_far, shape_rest, shape.neighbour(1)),
+        _mix(chunk.so_far, rest, shape.neighbour(1)),
+        _mix(shape.so_far, shape_rest, shape.neighbour(1)),
     ]  # fmt: skip
     return _bucketed([_mix(feature, gap) for feature in features])
 
@@ -104,7 +106,8 @@ def sentence_features(chars: Characters, token_ends: NDArray[np.bool_]) -> NDArr
     features = [
         *(form[i] for i in range(-2, 4)), *(form.span(i, i + 1) for i in range(-1, 3)),
         *(shape.span(a, b) for a in range(-3, 2) for b in range(max(a, 0), min(a + 5, 4))),
-        cased[1], _mix(shape[0], cased[1]), _mix(form[0], shape[1]), _mix(form.span(-1, 0), shape[1]),
+        cased[1], _mix(shape[0], cased[1]), _mix(form[0], shape[1]),
+        _mix(form.span(-1, 0), shape[1]),
         _mix(shape[0], cased[1], shape[2]), _mix(shape[0], cased[1], form[2]), form.span(-1, 1),
     ]  # fmt: skip
     return _bucketed([_mix(feature, gap) for feature in features])
@@ -175,7 +178,5 @@ def _mix(*parts: Hashes) -> Hashes:
 def _bucketed(features: list[Hashes]) -> NDArray[np.int32]:
     buckets = np.empty((len(features), len(features[0])), np.int32)
     for i, feature in enumerate(features):
-        buckets[i] = (feature * _MIXER >> np.uint64(32)) + np.uint64(7919 * i) & np.uint64(
-            N_BUCKETS - 1
-        )
+        buckets[i] = ((feature * _MIXER >> np.uint64(32)) + np.uint64(7919 * i)) % N_BUCKETS
     return np.ascontiguousarray(buckets.T)

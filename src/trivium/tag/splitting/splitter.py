@@ -1,4 +1,4 @@
-"""A learnt splitter: two linear classifiers, and a list of the multiword tokens that change form."""
+"""A learnt splitter: two linear classifiers, and the multiword tokens that change form."""
 
 import json
 from collections.abc import Iterator

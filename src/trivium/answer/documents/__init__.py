@@ -1,0 +1,1 @@
+"""Files and folders to put questions to: reading them, and finding the passages that matter."""

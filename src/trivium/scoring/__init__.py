@@ -1,0 +1,1 @@
+"""What scoring, reports and data checks share between the jobs."""

@@ -1,0 +1,1 @@
+"""Documents whose structure must survive translation."""
