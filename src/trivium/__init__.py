@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from trivium.answer.results import Candidate as Candidate
     from trivium.answer.results import Refusal as Refusal
     from trivium.api.check import check as check
+    from trivium.api.downloads import download as download
     from trivium.api.evaluate import evaluate as evaluate
+    from trivium.api.pipelines import pipeline as pipeline
     from trivium.api.train import Run as Run
     from trivium.api.train import find_lr as find_lr
     from trivium.api.train import train as train
@@ -31,7 +33,9 @@ _NAMES = {
     "answer.predictor": ["Answerer"],
     "answer.results": ["Answer", "Candidate", "Refusal"],
     "api.check": ["check"],
+    "api.downloads": ["download"],
     "api.evaluate": ["evaluate"],
+    "api.pipelines": ["pipeline"],
     "api.train": ["Run", "find_lr", "train"],
     "errors": ["InputError", "ModelError", "TrainingError", "TriviumError"],
     "tag.predictor": ["Tagger"],

@@ -47,15 +47,15 @@ class Answerer(Predictor):
         settings = Settings(device, precision, threads)
         model = DEFAULT_MODEL if model is None else model
         super().__init__(model, "answer", no_answer=no_answer, **vars(settings))
-        self._tokenizer = load_tokenizer(self.checkpoint)
-        trial = encoder_trial(self._tokenizer, self._tokenise_sample, tolerance=LOGIT_TOLERANCE)
+        self.tokenizer = load_tokenizer(self.checkpoint)
+        trial = encoder_trial(self.tokenizer, self._tokenise_sample, tolerance=LOGIT_TOLERANCE)
         self.engine = load_engine(self.checkpoint, "answer", settings, trial)
         window = self.checkpoint.own.get("window", WINDOW_TOKENS)
-        self.reader = Reader(self.engine, self._tokenizer, window)
+        self.reader = Reader(self.engine, self.tokenizer, window)
         self.threshold: float | None = None
         """By how much the logit of "no answer" must win; None if it never does."""
         if no_answer == "auto":
-            self.threshold = own_threshold(self.checkpoint, self.engine, self._tokenizer)
+            self.threshold = own_threshold(self.checkpoint, self.engine, self.tokenizer)
         elif no_answer == "on":
             self.threshold = self.checkpoint.own.get("threshold") or 0.0
 
@@ -89,7 +89,7 @@ class Answerer(Predictor):
                 raise InputError(where + reading.error)
 
     def _tokenise_sample(self, sample: Sample, max_tokens: int) -> list[Tokens]:
-        template, encode = self._tokenizer.pair, self._tokenizer.encode
+        template, encode = self.tokenizer.pair, self.tokenizer.encode
         question = encode(sample.question)[: max_tokens // 3]
         context = encode(sample.text)[: max_tokens - len(question) - template.n_specials]
         return [template.fill(np.array(question, np.int64), np.array(context, np.int64))[0]]

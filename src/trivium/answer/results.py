@@ -17,6 +17,17 @@ class Candidate:
     document: str | None = None
     line: int | None = field(default=None, metadata={"rare": True})
     page: int | None = field(default=None, metadata={"rare": True})
+    around: tuple[str, str] = field(default=("", ""), repr=False, metadata={"unwritten": True})
+    """A little of the text before the answer, and after it."""
+
+    def sentence(self) -> tuple[str, str]:
+        """The rest of the answer's sentence: before it, and after it."""
+        from trivium.text.sentences import split_sentences  # which `--help` must not wait for
+
+        before, after = self.around
+        text, end = before + self.answer + after, len(before) + len(self.answer)
+        touched = [(a, b) for a, b in split_sentences(text) if a < end and b > len(before)]
+        return before[touched[0][0] :], text[end : touched[-1][1]]
 
 
 @dataclass(frozen=True)
@@ -49,11 +60,9 @@ class Answer:
     """The best distinct spans, best first, even when "no answer" beats them."""
     warnings: tuple[str, ...] = ()
     read: Coverage | None = field(default=None, metadata={"rare": True})
-    excerpt: tuple[str, str] = field(default=("", ""), repr=False, metadata={"unwritten": True})
-    """A little of the text before the answer, and after it."""
 
     def _repr_html_(self) -> str:
-        before, after = map(escape, self.excerpt)
+        before, after = map(escape, self.candidates[0].sentence() if self.answer else ("", ""))
         note = f"{self.score:.0%} {place_of(self)}".strip()
         lines = [before + marked(self.answer or "(no answer)", note) + after]
         others = self.candidates[1:] if self.answer else self.candidates

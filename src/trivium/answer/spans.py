@@ -17,7 +17,7 @@ from trivium.answer.windows import Passage, Window
 from trivium.text.packing import Tokens
 
 MAX_ANSWER_UNITS = 30
-_MARGIN = 80
+_MARGIN = 200
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,11 @@ class _Span(NamedTuple):
     excerpt: Excerpt
 
     def candidate(self, score: float) -> Candidate:
-        name, _, origin, _, document = self.excerpt
-        place = document.place(origin + self.start) if document else {}
-        return Candidate(self.text, origin + self.start, origin + self.end, score, name, **place)
-
-    @property
-    def surroundings(self) -> tuple[str, str]:
-        text, start, end = self.excerpt.text, self.start, self.end
-        before, after = text[max(start - _MARGIN, 0) : start], text[end : end + _MARGIN]
-        return "…" * (start > _MARGIN) + before, after + "…" * (end + _MARGIN < len(text))
+        (name, text, origin, _, document), start, end = self.excerpt, self.start, self.end
+        before = "…" * (start > _MARGIN) + text[max(start - _MARGIN, 0) : start]
+        after = text[end : end + _MARGIN] + "…" * (end + _MARGIN < len(text))
+        place: Any = document.place(origin + start) if document else {}
+        return Candidate(self.text, origin + start, origin + end, score, name, around=(before, after), **place)
 
 
 def best_answer(
@@ -66,7 +62,7 @@ def best_answer(
 
     found = tuple(span.candidate(score(span.logit)) for span in ranked)
     if ranked and ranked[0].logit >= no_answer:
-        best = vars(found[0]) | {"excerpt": ranked[0].surroundings}
+        best = {name: value for name, value in vars(found[0]).items() if name != "around"}
     else:
         confidence = score(no_answer) if ranked else 1.0
         best = {"answer": "", "start": None, "end": None, "score": confidence}

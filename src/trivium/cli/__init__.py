@@ -2,18 +2,20 @@
 
 import logging
 import os
+import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from trivium.cli import answer, demo, evaluate, find_lr, recipe, tag, train, translate
+from trivium.cli import answer, check, compare, data, demo, evaluate, find_lr, recipe, serve, tag, train, translate
 from trivium.cli.output import MessageHandler, say
 from trivium.errors import InputError, ModelError, TriviumError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for _module in (answer, tag, translate, train, recipe, find_lr, evaluate, demo):
+_COMMANDS = answer, tag, translate, data, check, train, recipe, find_lr, compare, evaluate, serve, demo
+for _module in _COMMANDS:
     app.command()(getattr(_module, _module.__name__.rpartition(".")[2]))
 
 
@@ -42,6 +44,7 @@ def main() -> None:
     log.propagate = False
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that work is kept
     try:
         app()
     except (TriviumError, OSError) as error:

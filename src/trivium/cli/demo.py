@@ -33,7 +33,7 @@ def demo(
         answerer = trivium.Answerer(_ANSWERER, device=device, precision=precision, threads=threads)
         with _section(out, "Answer", answerer):
             out.show(Text(_QUESTION))
-            out.show(show_answer(answerer.answer(_QUESTION, _STORY), _STORY))
+            out.show(show_answer(answerer.answer(_QUESTION, _STORY)))
 
         tagger = trivium.Tagger(device=device, precision=precision, threads=threads)
         with _section(out, "Tag", tagger):

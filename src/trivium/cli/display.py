@@ -1,44 +1,30 @@
 """Results as people read them on a terminal."""
 
-from collections.abc import Mapping
 from zlib import crc32
 
 from rich.text import Text
 
-from trivium.answer.data import Context
-from trivium.answer.results import Answer, Candidate
+from trivium.answer.results import NO_MATCH, Answer, Candidate, place_of
 from trivium.tag.results import Sentence
-from trivium.text.sentences import split_sentences
 
 _COLOURS = ("cyan", "green", "magenta", "yellow", "blue", "red")
 _USUAL_COLOURS = dict(zip(("PER", "LOC", "ORG", "MISC"), _COLOURS, strict=False))
-_MARGIN = 200
 
 
-def show_answer(result: Answer, context: Context) -> Text:
-    if not result.answer:
-        return Text.assemble(("No answer", "bold yellow"), (f"  {result.score:.0%}", "dim"))
-    return Text("\n").join(_show_candidate(found, context) for found in result.candidates)
+def show_answer(result: Answer) -> Text:
+    lines = [_show_candidate(found) for found in result.candidates]
+    if NO_MATCH in result.warnings:
+        lines = [Text("No passage matched", "bold yellow")]
+    elif not result.answer:
+        lines = [Text.assemble(("No answer", "bold yellow"), (f"  {result.score:.0%}", "dim"))]
+    return Text("\n").join(lines + ([Text(str(result.read), "dim")] if result.read else []))
 
 
-def _show_candidate(found: Candidate, context: Context) -> Text:
-    text = context[found.document or ""] if isinstance(context, Mapping) else context
-    origin = max(found.start - _MARGIN, 0)
-    nearby = text[origin : found.end + _MARGIN]
-    start, end = found.start - origin, found.end - origin
-    touched = [(a, b) for a, b in split_sentences(nearby) if a < end and b > start]
-    first, last = touched[0][0], touched[-1][1]
-    before = ("…" if origin and not first else "") + nearby[first:start]
-    after = nearby[end:last] + ("…" if last == len(nearby) < len(text) - origin else "")
-    line = text.count("\n", 0, found.start) + 1
-    place = f"  {found.document}, line {line}" if found.document else ""
-    answer = _one_line(found.answer)
+def _show_candidate(found: Candidate) -> Text:
+    (before, after), answer = map(_one_line, found.sentence()), _one_line(found.answer)
+    note = f"  {found.score:.0%}  {place_of(found)}".rstrip()
     return Text.assemble(
-        (answer, "bold green"),
-        (f"  {found.score:.0%}{place}\n  ", "dim"),
-        _one_line(before),
-        (answer, "bold underline green"),
-        _one_line(after),
+        (answer, "bold green"), (f"{note}\n  ", "dim"), before, (answer, "bold underline green"), after
     )
 
 

@@ -19,9 +19,11 @@ def find_lr(
     recipe: options.Recipe = None,
     changes: options.Changes = None,
     seed: options.Seed = None,
+    documents: options.Documents = None,
     column: options.Column = None,
     source: options.Source = None,
     target: options.Target = None,
+    columns: options.Columns = None,
     encoding: options.Encoding = "utf-8",
     device: options.Device = "auto",
     precision: options.TrainingPrecision = "auto",
@@ -43,14 +45,14 @@ def find_lr(
         recipe=recipe,
         steps=steps,
         plot=plot,
+        documents=documents,
+        columns=options.column_names(columns),
         encoding=encoding,
         device=device,
         precision=precision,
         threads=threads,
         **keys,
     )
-    say(
-        f"The curve is in {plot}. To use the suggestion, train with --set rate={result.suggestion:g}"
-    )
+    say(f"The curve is in {plot}. Train with --set rate={result.suggestion:g} to use this.")
     with writing(None) as out:
         out.write(f"suggested rate: {result.suggestion:g}\n")

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -7,9 +8,11 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+import trivium
 from trivium import settings
 from trivium.errors import InputError
-from trivium.files.lines import TextFile, split_lines
+from trivium.files.lines import TextFile
+from trivium.files.memory import MemoryFile
 
 _RUNNING = "Running the model"
 
@@ -26,6 +29,19 @@ Changes = Annotated[
 ]
 Seed = Annotated[int | None, Option(help="The same seed gives the same run.")]
 File = Annotated[str | None, Argument(help="A file; standard input if it is - or left out.")]
+FILE_OR_FOLDER = Argument(help="A file or a folder; standard input if it is - or left out.")
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(metavar="ROLE=NAME", help="What the data calls its columns, such as question=Frage."),
+]
+Documents = Annotated[
+    list[str] | None, Option(help="A file or folder with the answers to questions without context.")
+]
+Passages = Annotated[
+    int | None, Option(min=1, help="How many of the best-matching passages of the files to read.")
+]
+ReadAll = Annotated[bool, Option("--read-all", help="Read the files whole, however long it takes.")]
 Text = Annotated[str | None, Option(help="The text itself, instead of a file.")]
 Model = Annotated[str | None, Option(help="A folder or a Hugging Face id.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file.")]
@@ -73,11 +89,24 @@ def recipe_changes(changes: list[str] | None, **named: Any) -> dict[str, Any]:
     return found | {key: value for key, value in named.items() if value is not None}
 
 
-def input_lines(file: str | None, text: str | None, encoding: str) -> tuple[TextFile, list[str]]:
-    """The input of a command that takes FILE or --text, with any byte-order mark kept."""
+def column_names(given: list[str] | None) -> dict[str, str]:
+    pairs = [pair.partition("=") for one in given or () for pair in re.split(r",(?=\s*\w+=)", one)]
+    if not all(equals for _, equals, _ in pairs):
+        raise InputError("--columns takes ROLE=NAME, such as question=Frage,answer=Antwort")
+    return {role.strip().lower(): name for role, _, name in pairs}
+
+
+def documents(
+    paths: list[str] | None, encoding: str, passages: int | None, read_all: bool
+) -> "trivium.Documents | None":
+    amount: Any = {"passages": None} if read_all else {"passages": passages} if passages else {}
+    return trivium.Documents(*paths, encoding=encoding, **amount) if paths else None
+
+
+def input_file(file: str | None, text: str | None, encoding: str) -> TextFile:
+    """The input of a command that takes FILE or --text."""
     if text is None:
-        source = TextFile(file or "-", encoding)
-        return source, list(source.lines(keep_bom=True))
+        return TextFile(file or "-", encoding)
     if file is not None:
         raise InputError("give a file or --text, not both")
-    return TextFile("--text"), split_lines(text)
+    return MemoryFile("--text", content=text.encode("utf-8", "surrogateescape"))

@@ -1,20 +1,28 @@
-from collections.abc import Iterable
-from typing import Annotated, Literal
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from trivium.cli import options
 from trivium.cli.output import Writer, wants_jsonl, writing
 from trivium.errors import InputError
-from trivium.files.lines import BOM
 from trivium.runtime.processes import joined
-from trivium.tag import formats
-from trivium.tag.conllu import ConlluFile, conllu_field, format_sentence
+from trivium.tag.conllu import conllu_field, format_sentence
+from trivium.tag.data import WordFile
+from trivium.tag.formats import InputFormat
 from trivium.tag.labels import Field
-from trivium.tag.raw_text import ready_words
+from trivium.tag.raw_text import Untagged, ready_words
 from trivium.tag.results import Sentence
+from trivium.tag.streams import TagStream
+
+if TYPE_CHECKING:
+    from trivium.tag.predictor import Tagger
 
 Format = Literal["auto", "text", "jsonl", "conllu", "columns"]
+Predict = Callable[[Iterable[Untagged]], Iterable[Sentence]]
 
 
 def tag(
@@ -28,7 +36,7 @@ def tag(
     output: options.Output = None,
     format: Annotated[Format, Option(help="auto is the format of the input.")] = "auto",
     input_format: Annotated[
-        formats.InputFormat, Option(help="auto goes by the extension, then by the content.")
+        InputFormat, Option(help="auto goes by the extension, then by the content.")
     ] = "auto",
     encoding: options.Encoding = "utf-8",
     device: options.Device = "auto",
@@ -41,40 +49,50 @@ def tag(
     """
     if model is None and column in ("upos", "xpos", "feats"):
         raise _wrong_field(f"the default model finds entities, not {column}", conllu_field(column))
-    source, content = options.input_lines(file, text, encoding)
-    if input_format == "auto":
-        input_format = "text" if text is not None else formats.detect(source, content)
-    words = None if input_format == "text" else formats.parse(source, content, input_format)
-    if wants_jsonl(format, output):
-        format = "jsonl"
-    elif format == "auto":
-        format = "conllu" if output and output.suffix == ".conllu" else input_format
+    source = options.input_file(file, text, encoding)
+    lines = lines or (source.path == "-" and os.isatty(0))
+    kind = "text" if text is not None and input_format == "auto" else input_format
+    stream = TagStream(source, kind, lines=lines)
+    total = None if source.is_pipe else TagStream(source, kind, lines=lines).count_sentences()
 
-    with writing(output, inputs=[file]) as out, joined() as processes:
+    with writing(output, inputs=[str(source.path)]) as out, joined() as processes:
         from trivium.tag.predictor import Tagger
 
         tagger = Tagger(model, device=device, precision=precision, threads=threads)
-        field = tagger.labels.field
-        if column and (words is None or isinstance(words, ConlluFile)):
+        predict, field = partial(processes.map, tagger.tag_sentences), tagger.labels.field
+        if column and stream.format != "columns":
             _require_field(conllu_field(column), field, tagger.checkpoint.name)
             field = conllu_field(column)
-        if words is None:
-            untagged = tagger.split("".join(content).removeprefix(BOM), lines=lines)
-            sentences = processes.map(tagger.tag_sentences, untagged)
-            _write_new(out, out.track(sentences, None), format, field)
-            return
-        sentences = processes.map(tagger.tag_sentences, map(ready_words, words.words()))
-        tagged = out.track(sentences, len(words.sentences))
-        if format != input_format:
-            _write_new(out, tagged, format, field)
-            return
-        place = (
-            field
-            if isinstance(words, ConlluFile)
-            else words.find_column(column, tagger.labels.names)
-        )
-        for stretch in words.with_tags(place, ([w.tag for w in one.words] for one in tagged)):
-            out.write(stretch)
+        if format == "auto":
+            by_name: Format = "conllu" if out.suffix == ".conllu" else stream.format
+            format = "jsonl" if wants_jsonl(format, out) else by_name
+        if format == stream.format != "text":
+            wanted = field if format == "conllu" else column
+            stretches = _retagged(out.flushing(stream.parts()), predict, wanted, tagger)
+            for number, stretch in enumerate(out.track(stretches, total), 1):
+                out.write(stretch)
+                out.reached = f"sentence {number}"
+        else:
+            parts = out.flushing(_untagged(stream, tagger))
+            _write_new(out, out.track(chain.from_iterable(map(predict, parts)), total), format, field)
+
+
+def _untagged(stream: TagStream, tagger: "Tagger") -> Iterator[Iterable[Untagged]]:
+    if stream.format != "text":
+        yield from (map(ready_words, part.words()) for part in stream.parts())
+        return
+    for origin, text in stream.texts():
+        yield (one._replace(origin=origin) for one in tagger.split(text, lines=stream.by_line))
+
+
+def _retagged(
+    parts: Iterable[WordFile], predict: Predict, column: int | str | None, tagger: "Tagger"
+) -> Iterator[str]:
+    for part in parts:
+        if part.sentences:
+            column = part.find_column(column, tagger.labels.names)
+        sentences = predict(map(ready_words, part.words()))
+        yield from part.with_tags(column or 0, ([w.tag for w in one.words] for one in sentences))
 
 
 def _require_field(wanted: Field, own: Field, model: str) -> None:
@@ -85,8 +103,9 @@ def _require_field(wanted: Field, own: Field, model: str) -> None:
 
 def _wrong_field(problem: str, wanted: Field) -> InputError:
     return InputError(
-        f"{problem}. Train a model on a treebank from universaldependencies.org, and use that:\n"
-        f"  trivium train tag TREEBANK-train.conllu --column {wanted} --out {wanted}-model\n"
+        f"{problem}. Train a model on a treebank, and use that:\n"
+        "  trivium data UD_English-EWT --out ewt\n"
+        f"  trivium train tag ewt/en_ewt-ud-train.conllu --column {wanted} --out {wanted}-model\n"
         f"  trivium tag FILE --model {wanted}-model"
     )
 
@@ -100,8 +119,8 @@ def _write_new(out: Writer, sentences: Iterable[Sentence], format: Format, field
         elif format == "conllu":
             out.write(format_sentence(sentence, number, field))
         elif format == "columns":
-            out.write(
-                "".join(f"{word.form or word.text}\t{word.tag}\n" for word in sentence.words) + "\n"
-            )
+            rows = (f"{word.form or word.text}\t{word.tag}\n" for word in sentence.words)
+            out.write("".join(rows) + "\n")
         else:
             out.show(show_sentence(sentence))
+        out.reached = f"sentence {number}"

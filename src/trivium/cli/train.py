@@ -26,9 +26,11 @@ def train(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace the model that is in --out.")
     ] = False,
+    documents: options.Documents = None,
     column: options.Column = None,
     source: options.Source = None,
     target: options.Target = None,
+    columns: options.Columns = None,
     encoding: options.Encoding = "utf-8",
     device: options.Device = "auto",
     precision: options.TrainingPrecision = "auto",
@@ -57,6 +59,8 @@ def train(
         recipe=recipe,
         resume=resume,
         overwrite=overwrite,
+        documents=documents,
+        columns=options.column_names(columns),
         encoding=encoding,
         device=device,
         precision=precision,

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any
 
 from trivium.errors import InputError
@@ -36,6 +37,12 @@ def json_rows(file: TextFile) -> Iterator[tuple[int, Any]]:
             raise value
         is_array = isinstance(value, list) and all(isinstance(x, dict | list) for x in value)
         yield from ((line, row) for row in (value if is_array else [value]))
+
+
+def written_fields(result: Any) -> dict[str, Any]:
+    """A dataclass for `json.dumps`. Fields that few results fill are left out when empty."""
+    values = ((x, getattr(result, x.name)) for x in fields(result) if "unwritten" not in x.metadata)
+    return {field.name: value for field, value in values if value or "rare" not in field.metadata}
 
 
 def _whole_values(

@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"[-+]\d[\d.,]*(?:[eE][-+]?\d+)?%?|[-+][.,]\d+|-")
 _MAX_CELL_CHARACTERS = 32_767
 
 
-def write_text_table(stream: IO[str], rows: Iterable[Sequence[Cell]], delimiter: str) -> None:
+def write_text_table(stream: Any, rows: Iterable[Sequence[Cell]], delimiter: str) -> None:
     writer = csv.writer(stream, delimiter=delimiter)
     for row in rows:
         writer.writerow(map(_inert, row))

@@ -4,14 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from trivium.errors import TriviumError
 from trivium.ops import Ops
-from trivium.runtime import streams
+from trivium.runtime.streams import Run, streams
 from trivium.text.packing import Batch, Tokens, group_by_length
 
 T = TypeVar("T")
@@ -24,7 +23,7 @@ _BATCHES_PER_ROUND = 12
 _GPU_BATCH_FACTOR = 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Engine:
     network: Any
     ops: Ops
@@ -45,14 +44,16 @@ class Engine:
     ) -> Iterator[tuple[T, list[R]]]:
         """Run all sequences in batches of similar length, and yield the jobs in order.
 
-        One round runs while the next is prepared and the last is consumed.
+        One round runs while the next is prepared and the last is consumed. Calls whose `run` is
+        equal may share batches.
         """
         batch_tokens *= 1 if self.device == "cpu" else _GPU_BATCH_FACTOR
         running: deque[_Round] = deque()
+        caller = object()
         try:
             try:
                 for some in _rounds(jobs, batch_tokens * _BATCHES_PER_ROUND * self._n_streams):
-                    running.append(self._start(run, some, batch_tokens, alone=not running))
+                    running.append(self._start(caller, run, some, batch_tokens, alone=not running))
                     if len(running) > 1:
                         yield from running[0].results()
                         running.popleft()
@@ -69,7 +70,7 @@ class Engine:
         return self.n_threads if self.device == "cpu" else 1
 
     def _start(
-        self, run: Callable[[list[Tokens]], Any], jobs: list[Job], batch_tokens: int, *, alone: bool
+        self, caller: object, run: Run, jobs: list[Job], batch_tokens: int, *, alone: bool
     ) -> "_Round":
         sequences = [tokens for _, own in jobs for tokens in own]
         lengths = [len(tokens.ids) for tokens in sequences]
@@ -77,15 +78,8 @@ class Engine:
         batches = group_by_length(lengths, max_tokens=min(batch_tokens, share))
         # PyTorch can spread a lone batch over the cores.
         wide = alone and len(batches) == 1 and self.precision != "int8"
-        n_streams, threads_each = (1, self.n_threads) if wide else (self._n_streams, 1)
-        futures = [
-            streams.submit(
-                partial(run, [sequences[i] for i in batch]),
-                n_streams=n_streams,
-                threads_each=threads_each,
-            )
-            for batch in batches
-        ]
+        pool = streams(1, self.n_threads) if wide else streams(self._n_streams, 1)
+        futures = [pool.submit(caller, run, [sequences[i] for i in b], batch_tokens) for b in batches]
         return _Round(jobs, batches, futures)
 
     def _batch_logits(self, sequences: list[Tokens]) -> list[np.ndarray]:

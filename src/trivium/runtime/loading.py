@@ -16,10 +16,10 @@ from trivium.checkpoints import Checkpoint, Task, weights
 from trivium.errors import InputError
 from trivium.files import cache
 from trivium.ops import Linear, Ops, TorchOps, cpu
-from trivium.runtime import streams
 from trivium.runtime.engine import Engine
 from trivium.runtime.foreign import load_foreign
 from trivium.runtime.samples import Sample, samples
+from trivium.runtime.streams import streams
 from trivium.settings import Settings
 from trivium.text.tokenizer import Vocabulary
 
@@ -45,7 +45,7 @@ class Trial:
 
 def load_engine(checkpoint: Checkpoint, task: Task, settings: Settings, trial: Trial) -> Engine:
     loader = _Loader(checkpoint, task, settings, trial)
-    return streams.submit(loader.load, n_streams=1, threads_each=settings.n_threads).result()
+    return streams(1, settings.n_threads).call(loader.load)
 
 
 def choose_device(settings: Settings) -> str:

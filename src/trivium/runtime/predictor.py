@@ -16,7 +16,7 @@ class Predictor:
     def __init__(self, model: ModelName, task: Task, **options: Any) -> None:
         self.checkpoint = Checkpoint.open(model)
         self.checkpoint.require(task)
-        self._options = options
+        self.task, self._options = task, options
 
     @property
     def precision(self) -> str:

@@ -1,40 +1,108 @@
-"""One single-threaded stream per core, each with its own batch: faster than sharing one batch."""
+"""One single-threaded stream per core, each with its own batch: faster than sharing one batch.
+
+Callers take turns, so a long document holds up a short request for one batch at most. Small batches
+that are waiting for the same network run as one, and nothing ever waits for company.
+"""
 
 import os
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 
-T = TypeVar("T")
+from trivium.text.packing import Tokens
 
-_pools: dict[tuple[int, int, int], ThreadPoolExecutor] = {}
+T = TypeVar("T")
+Run = Callable[[list[Tokens]], Sequence[Any]]
+
+
+class _Batch(NamedTuple):
+    run: Run
+    sequences: list[Tokens]
+    max_tokens: int
+    future: Future[Sequence[Any]]
+
+
+class Streams:
+    """All the models of a process share these."""
+
+    def __init__(self, n_streams: int, threads_each: int) -> None:
+        self._waiting: dict[object, deque[_Batch]] = {}
+        self._lock = threading.Lock()
+        host_threads, everyone = torch.get_num_threads(), threading.Barrier(n_streams)
+
+        def set_up() -> None:
+            torch.get_num_threads()  # or the thread's first operation would adopt the global count
+            torch.set_num_threads(threads_each)
+            torch.set_grad_enabled(False)
+            everyone.wait()
+
+        self._pool = ThreadPoolExecutor(n_streams, thread_name_prefix="trivium")
+        for started in [self._pool.submit(set_up) for _ in range(n_streams)]:
+            started.result()
+        # The count is kept per thread, but the last one set is also the default for new threads.
+        torch.set_num_threads(host_threads)
+
+    def call(self, work: Callable[[], T]) -> T:
+        return self._pool.submit(work).result()
+
+    def submit(
+        self, caller: object, run: Run, sequences: list[Tokens], max_tokens: int
+    ) -> Future[Sequence[Any]]:
+        batch = _Batch(run, sequences, max_tokens, Future())
+        with self._lock:
+            self._waiting.setdefault(caller, deque()).append(batch)
+        self._pool.submit(self._serve)
+        return batch.future
+
+    def _serve(self) -> None:
+        with self._lock:
+            taken = self._take()
+        _run([batch for batch in taken if batch.future.set_running_or_notify_cancel()])
+
+    def _take(self) -> list[_Batch]:
+        """The next caller's batch, and those of the callers after it that fit beside it."""
+        taken: list[_Batch] = []
+        lengths: list[int] = []
+        for caller, own in list(self._waiting.items()):
+            more = lengths + [len(tokens.ids) for tokens in own[0].sequences]
+            fits = max(sum(more), max(more) * len(more) // 2) <= own[0].max_tokens
+            if not taken or (fits and own[0].run == taken[0].run):
+                taken.append(own.popleft())
+                lengths = more
+                del self._waiting[caller]
+                if own:
+                    self._waiting[caller] = own  # at the back
+        return taken
+
+
+def _run(batches: list[_Batch]) -> None:
+    if not batches:
+        return
+    try:
+        outputs = iter(batches[0].run([s for batch in batches for s in batch.sequences]))
+    except BaseException as error:
+        if len(batches) == 1:
+            batches[0].future.set_exception(error)
+            return
+        for batch in batches:  # so that only the one at fault fails
+            _run([batch])
+    else:
+        for batch in batches:
+            batch.future.set_result(list(islice(outputs, len(batch.sequences))))
+
+
+_all: dict[tuple[int, int, int], Streams] = {}
 _starting = threading.Lock()
 
 
-def submit(work: Callable[[], T], *, n_streams: int, threads_each: int) -> Future[T]:
-    """Run `work` without gradients, on a pool that all models of this process share."""
+def streams(n_streams: int, threads_each: int) -> Streams:
     key = os.getpid(), n_streams, threads_each  # a forked child inherits no threads
     with _starting:
-        if key not in _pools:
-            _pools[key] = _start(n_streams, threads_each)
-    return _pools[key].submit(torch.no_grad()(work))
-
-
-def _start(n_streams: int, threads_each: int) -> ThreadPoolExecutor:
-    host_threads = torch.get_num_threads()
-    everyone = threading.Barrier(n_streams)
-
-    def set_up() -> None:
-        torch.get_num_threads()  # or the thread's first operation would adopt the global count
-        torch.set_num_threads(threads_each)
-        everyone.wait()
-
-    pool = ThreadPoolExecutor(n_streams, thread_name_prefix="trivium")
-    for started in [pool.submit(set_up) for _ in range(n_streams)]:
-        started.result()
-    # The count is kept per thread, but the last one set is also the default for new threads.
-    torch.set_num_threads(host_threads)
-    return pool
+        if key not in _all:
+            _all[key] = Streams(n_streams, threads_each)
+        return _all[key]

@@ -53,15 +53,16 @@ class WordFile(ABC):
 
     def with_tags(self, column: Column, tags: Iterable[Sequence[str]]) -> Iterator[str]:
         """The file's own text, a sentence at a time, with `column` filled in."""
+        if not self.sentences:
+            yield "".join(self.lines)
         done, first = 0, self.first_line
         for rows, sentence_tags in zip(self.sentences, tags, strict=True):
-            lines = self.lines[done : rows[-1].line - first + 1]
+            lines = self.lines[done : None if rows is self.sentences[-1] else rows[-1].line - first + 1]
             for row, tag in zip(rows, sentence_tags, strict=True):
                 content, ending = split_ending(lines[row.line - first - done])
                 lines[row.line - first - done] = self._retagged(content, column, tag) + ending
             done += len(lines)
             yield "".join(lines)
-        yield "".join(self.lines[done:])
 
     def matching_column(self, other: "WordFile", column: Column) -> Column:
         """The column that holds the same kind of tags as `column` of another file."""

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from trivium.runtime.engine import Engine
-from trivium.text.packing import Tokens
+from trivium.text.packing import Indices, Tokens
 from trivium.text.tokenizer import Tokenizer
 from trivium.text.windows import windows
 
@@ -16,13 +16,20 @@ OVERLAP_TOKENS = 128
 
 
 def word_windows(tokenizer: Tokenizer, words: Sequence[str], max_tokens: int) -> list[Tokens]:
-    """Windows that together read each word once, where it has the most context."""
+    """Each word is read once, in the window where it has the most context."""
     pieces = list(map(tokenizer.word_pieces, words))
     ids = np.fromiter(chain.from_iterable(pieces), np.int64)
     firsts = np.array([0, *accumulate(map(len, pieces))][:-1], np.int64)
-    spans = windows(len(ids), max_tokens - tokenizer.single.n_specials, OVERLAP_TOKENS)
+    return piece_windows(tokenizer, ids, firsts, max_tokens, OVERLAP_TOKENS)
+
+
+def piece_windows(
+    tokenizer: Tokenizer, ids: Indices, read: Indices, max_tokens: int, overlap: int
+) -> list[Tokens]:
+    """Windows that together give the output at each of the places `read` once."""
+    spans = windows(len(ids), max_tokens - tokenizer.single.n_specials, overlap)
     handovers = [(left.stop + right.start) // 2 for left, right in pairwise(spans)]
-    shares = np.split(firsts, np.searchsorted(firsts, handovers)) if handovers else [firsts]
+    shares = np.split(read, np.searchsorted(read, handovers)) if handovers else [read]
     found = []
     for span, share in zip(spans, shares, strict=True):
         if len(share):

@@ -77,6 +77,11 @@ class Tokenizer:
     def encode_with_offsets(self, text: str) -> Pieces:
         return self._pieces(self._encoding(text))
 
+    def spans_and_words(self, text: str) -> tuple[Indices, Indices]:
+        """Each piece's span, and the number of the word that the tokenizer counts it to."""
+        encoding = self._encoding(text)
+        return self._pieces(encoding).offsets, np.array(encoding.word_ids, np.int64)
+
     def encode_many(self, texts: Sequence[str]) -> Iterator[list[int]]:
         return map(self._plain_ids, self._encodings(texts))
 

@@ -1,7 +1,7 @@
 """The translator's lower stage: sequences of source ids in, hypotheses out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -28,16 +28,21 @@ def decode(
     engine: Engine, settings: SearchSettings, jobs: Iterable[Job[T]]
 ) -> Iterator[tuple[T, list[Hypothesis]]]:
     batch_tokens = int(_BATCH_TOKENS / settings.beam**0.5)
-    return engine.map(partial(_decode_batch, engine, settings), jobs, batch_tokens=batch_tokens)
+    return engine.map(_Search(engine, settings), jobs, batch_tokens=batch_tokens)
 
 
-def _decode_batch(
-    engine: Engine, settings: SearchSettings, sources: list[Tokens]
-) -> list[Hypothesis]:
-    batch, n_forced = Batch.pack(sources), len(settings.start_ids)
-    limits = np.minimum(3 * batch.packing.lengths + 10, engine.network.max_tokens - n_forced)
-    decoding = engine.network.start(engine.ops, batch, int(limits.max()) + n_forced)
-    return search(decoding, limits, settings)
+@dataclass(frozen=True)
+class _Search:
+    engine: Engine
+    settings: SearchSettings
+
+    def __call__(self, sources: list[Tokens]) -> list[Hypothesis]:
+        network, settings = self.engine.network, self.settings
+        batch, n_forced = Batch.pack(sources), len(settings.start_ids)
+        room = network.max_tokens - n_forced
+        limits = np.minimum(3 * batch.packing.lengths + 10, min(settings.max_tokens or room, room))
+        decoding = network.start(self.engine.ops, batch, int(limits.max()) + n_forced)
+        return search(decoding, limits, settings)
 
 
 def decoder_trial(route: Route) -> Trial:

@@ -88,6 +88,10 @@ def language_of(name: str, *, strict: bool = False) -> str | None:
     return normalise(name)
 
 
+def english_name(code: str) -> str:
+    return next((name.title() for name, own in _codes_by_name().items() if own == code), code)
+
+
 @cache
 def _codes_by_name() -> dict[str, str]:
     entries = (e for e in parse_registry() if e["Type"] == "language" and len(e["Subtag"]) == 2)

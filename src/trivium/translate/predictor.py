@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any, Self
 
 from trivium.checkpoints import ModelName
@@ -42,7 +43,8 @@ class Translator(Predictor):
         model = _default_model(source, target) if model is None else model
         own = {"source": source, "target": target, "beam": beam, "glossary": glossary}
         super().__init__(model, "translate", **own, **vars(settings))
-        route = find_route(self.checkpoint, source, target)
+        self._find_route = lru_cache(maxsize=16)(partial(find_route, self.checkpoint))
+        route = self._find_route(source, target)
         self.engine = load_engine(self.checkpoint, "translate", settings, decoder_trial(route))
         self._follow(route, beam)
         self._glossary = None if glossary is None else Glossary.of(glossary, *route.pair)
@@ -53,11 +55,15 @@ class Translator(Predictor):
         self.lines = LineTranslator(self.engine, route, self.search)
 
     def for_pair(self, source: str | None, target: str | None, beam: int | None = None) -> Self:
-        """A translator for another of the model's pairs, which shares this one's weights."""
+        """A translator for any of the model's pairs, which shares this one's weights."""
+        is_same = all(not a or normalise(a) == b for a, b in zip((source, target), self.route.pair, strict=True))
+        route = self.route if is_same else self._find_route(source, target)
+        if is_same and beam in (None, self.beam):
+            return self
         other = object.__new__(type(self))
         vars(other).update(vars(self), _glossary=None)
-        other._options = self._options | {"source": source, "target": target, "beam": beam, "glossary": None}
-        other._follow(find_route(self.checkpoint, source, target), beam)
+        other._options = self._options | dict(zip(("source", "target"), route.pair, strict=True), beam=beam, glossary=None)
+        other._follow(route, beam)
         return other
 
     @property

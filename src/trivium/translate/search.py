@@ -21,6 +21,8 @@ class SearchSettings:
     """A finished hypothesis scores its log-probability over its length to this power."""
     early_stopping: bool = False
     """Stop at `beam` finished hypotheses, even if an open one looks better."""
+    max_tokens: int | None = None
+    """A limit on the output, besides the one that follows from the source's length."""
 
 
 class Hypothesis(NamedTuple):

@@ -67,6 +67,10 @@ class Documents:
     def __repr__(self) -> str:
         return f"<Documents in {', '.join(map(str, self.paths))}>"
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._index.files)
+
     def text(self, name: str) -> str:
         """The text that an answer's offsets count in, by the answer's `document`."""
         return self._index.files[name].document.text

@@ -1,0 +1,89 @@
+"""The models that a server was started with. A request can only choose among these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from fastapi import HTTPException
+
+from trivium.answer.predictor import Answerer
+from trivium.errors import InputError
+from trivium.runtime.predictor import Predictor
+from trivium.tag.predictor import Tagger
+from trivium.translate.languages import Pair, SeveralPairs, normalise
+from trivium.translate.predictor import Translator
+
+
+@dataclass(frozen=True)
+class ServedTranslator:
+    translator: Translator
+    pairs: Sequence[Pair]
+
+    @classmethod
+    def load(cls, model: str, **settings: Any) -> Self:
+        try:
+            translator = Translator(model, **settings)
+        except SeveralPairs as several:
+            pairs = sorted(several.pairs, key=str)
+            return cls(Translator(model, source=pairs[0][0], target=pairs[0][1], **settings), pairs)
+        return cls(translator, [translator.route.pair])
+
+
+@dataclass(frozen=True)
+class Models:
+    answerer: Answerer | None = None
+    tagger: Tagger | None = None
+    translators: Sequence[ServedTranslator] = ()
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return list(dict.fromkeys(pair for served in self.translators for pair in served.pairs))
+
+    @property
+    def predictors(self) -> list[Predictor]:
+        singles = (self.answerer, self.tagger)
+        return [*filter(None, singles), *(served.translator for served in self.translators)]
+
+    def warm_up(self) -> None:
+        """So that no request waits for a kernel to load."""
+        if self.answerer:
+            self.answerer.answer("Who came?", "The vet came.")
+        if self.tagger:
+            self.tagger.tag("The vet came.")
+        for served in self.translators:
+            served.translator.translate("The vet came.")
+
+    def named(self, name: str) -> Predictor:
+        """By the name that it was served under, or by its job."""
+        for predictor in self.predictors:
+            if name.rstrip("/") in (predictor.checkpoint.name.rstrip("/"), predictor.task):
+                return predictor
+        served = ", ".join(sorted({predictor.task for predictor in self.predictors}))
+        raise HTTPException(404, f"no such model is served here; there is {served}")
+
+    def translator(
+        self, source: str | None, target: str | None, only: Predictor | None = None
+    ) -> Translator:
+        """The first that has the pair. A side may be left out where that leaves one choice."""
+        self.named("translate")
+        wanted = _code("source", source), _code("target", target)
+        offered = [s for s in self.translators if only in (None, s.translator)]
+        matches = {
+            pair: served.translator
+            for served in reversed(offered)
+            for pair in served.pairs
+            if all(not asked or has in (None, asked) for asked, has in zip(wanted, pair, strict=True))
+        }
+        if wanted in matches or len(matches) == 1:
+            pair = wanted if wanted in matches else next(iter(matches))
+            return matches[pair].for_pair(*pair)
+        pairs = [f"{a or 'any'} to {b or 'any'}" for served in offered for a, b in served.pairs]
+        problem = "leave more than one pair" if matches else "are not a pair that is served"
+        raise InputError(f"`source` and `target` {problem}; there is {', '.join(pairs[:30])}")
+
+
+def _code(field: str, language: str | None) -> str | None:
+    try:
+        return normalise(language) if language else None
+    except InputError as error:
+        raise InputError(f"`{field}` is not a language code such as en or fr") from error
