@@ -46,7 +46,10 @@ def test_short_sums_are_exact_at_their_bounds(n_rows, width):
     # Rows parallel to the weights are the worst case of Cauchy-Schwarz.
     signs = np.random.default_rng(n_rows).choice([-1, 1], (64, width))
     signs[0], signs[1] = 1, -1
-    weights, values = (20 * signs).astype(np.int8), (25 + np.arange(width) // 4 % 2) * signs[:n_rows]
+    weights, values = (
+        (20 * signs).astype(np.int8),
+        (25 + np.arange(width) // 4 % 2) * signs[:n_rows],
+    )
     values[:, 4::128] -= signs[:n_rows, 4::128]  # which leaves a lane's norm just under 204
     values[:, 6::128] -= signs[:n_rows, 6::128]
     tops, levels = (short_sums.MAX_INPUT_LEVEL, short_sums.max_weight_level(width)), []

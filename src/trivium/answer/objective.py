@@ -40,7 +40,14 @@ _N_SHOWN = 3
 class AnswerObjective(Objective):
     metric = "f1"
 
-    def __init__(self, recipe: AnswerRecipe, data: TextFile, dev: Dev, machine: Machine, documents: Documents | None = None) -> None:
+    def __init__(
+        self,
+        recipe: AnswerRecipe,
+        data: TextFile,
+        dev: Dev,
+        machine: Machine,
+        documents: Documents | None = None,
+    ) -> None:
         super().__init__()
         train, self._dev = _read(data, dev, documents)
         self._encoder = encoder = PretrainedEncoder(recipe)
@@ -128,7 +135,9 @@ class AnswerObjective(Objective):
         return 0.0 if had is None and not all(question.answers for question in train) else had
 
 
-def _read(data: TextFile, dev: Dev, documents: Documents | None) -> tuple[list[Question], list[Question]]:
+def _read(
+    data: TextFile, dev: Dev, documents: Documents | None
+) -> tuple[list[Question], list[Question]]:
     train = report_missing(read_labelled(data, documents))
     if not train:
         raise InputError(f"no answer of {data} was found in the documents")

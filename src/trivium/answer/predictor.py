@@ -60,7 +60,7 @@ class Answerer(Predictor):
             self.threshold = self.checkpoint.own.get("threshold") or 0.0
 
     def answer(self, question: str, context: Context, *, top_k: int = 1) -> Answer:
-        """`context` is text, which is read whole, or a `Path` or `Documents`, which are searched."""
+        """`context` is text, which is read whole, or a `Path` or `Documents` to search."""
         return next(self.answer_many([Question(question, context)], top_k=top_k))
 
     @overload

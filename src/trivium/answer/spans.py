@@ -46,7 +46,9 @@ class _Span(NamedTuple):
         before = "…" * (start > _MARGIN) + text[max(start - _MARGIN, 0) : start]
         after = text[end : end + _MARGIN] + "…" * (end + _MARGIN < len(text))
         place: Any = document.place(origin + start) if document else {}
-        return Candidate(self.text, origin + start, origin + end, score, name, around=(before, after), **place)
+        return Candidate(
+            self.text, origin + start, origin + end, score, name, around=(before, after), **place
+        )
 
 
 def best_answer(

@@ -37,7 +37,9 @@ class Window(NamedTuple):
 
 
 class Windower:
-    def __init__(self, tokenizer: Tokenizer, max_tokens: int, overlap: int = OVERLAP_TOKENS) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, max_tokens: int, overlap: int = OVERLAP_TOKENS
+    ) -> None:
         self._tokenizer, self._overlap = tokenizer, overlap
         self._room = max_tokens - tokenizer.pair.n_specials
         self._question_limit = max_tokens // 3
@@ -66,7 +68,9 @@ class Windower:
         `ids` are the pieces of the whole question, if the caller has them.
         """
         if len(text) > MAX_QUESTION_CHARACTERS:
-            raise InputError(f"the question is over the limit of {MAX_QUESTION_CHARACTERS:,} characters")
+            raise InputError(
+                f"the question is over the limit of {MAX_QUESTION_CHARACTERS:,} characters"
+            )
         if not visible_length(text):
             raise InputError("the question is empty")
         ids = ids or self._tokenizer.encode(text.strip())

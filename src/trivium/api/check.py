@@ -49,4 +49,6 @@ def as_documents(task: Task, given: DocumentsGiven, encoding: str) -> Documents 
         raise InputError(f"documents are for `answer`, not for `{task}`")
     if isinstance(given, Documents):
         return given
-    return Documents(*([given] if isinstance(given, str | os.PathLike) else given), encoding=encoding)
+    return Documents(
+        *([given] if isinstance(given, str | os.PathLike) else given), encoding=encoding
+    )

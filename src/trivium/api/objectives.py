@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import torch
 
@@ -37,8 +37,14 @@ class TrainingData:
     ) -> Self:  # fmt: skip
         held: Dev = "hold out"
         if dev is not None:
-            held = "none" if isinstance(dev, str) and dev == "none" else open_data(dev, encoding, columns)
-        return cls(open_data(data, encoding, columns), held, as_documents(task, documents, encoding))
+            held = (
+                "none"
+                if isinstance(dev, str) and dev == "none"
+                else open_data(dev, encoding, columns)
+            )
+        return cls(
+            open_data(data, encoding, columns), held, as_documents(task, documents, encoding)
+        )
 
     def objective(self, recipe: Recipe, machine: Machine) -> Objective:
         torch.manual_seed(recipe.seed)
@@ -51,10 +57,17 @@ class TrainingData:
 
     def summary(self, recipe: Recipe) -> list[str]:
         """What `check` finds, in a few lines."""
-        own = {key: getattr(recipe, key, None) or None for key in ("column", "source", "target")}
+        own: Any = {
+            key: getattr(recipe, key, None) or None for key in ("column", "source", "target")
+        }
         dev = self.dev if isinstance(self.dev, TextFile) else None
         found = check(
-            recipe.task, self.data, dev=dev, documents=self.documents, max_pairs=_PAIRS_CHECKED, **own
+            recipe.task,
+            self.data,
+            dev=dev,
+            documents=self.documents,
+            max_pairs=_PAIRS_CHECKED,
+            **own,
         )
         heading = f"A check of {found.examples:,} examples found "
         if not found.problems:

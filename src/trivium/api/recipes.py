@@ -11,7 +11,11 @@ from trivium.tag.recipe import TagRecipe
 from trivium.training.recipe import Recipe
 from trivium.translate.recipe import TranslateRecipe
 
-RECIPES: dict[Task, type[Recipe]] = {"answer": AnswerRecipe, "tag": TagRecipe, "translate": TranslateRecipe}
+RECIPES: dict[Task, type[Recipe]] = {
+    "answer": AnswerRecipe,
+    "tag": TagRecipe,
+    "translate": TranslateRecipe,
+}
 
 
 def load_recipe(task: Task, recipe: FileName | None = None, **changes: Any) -> Recipe:

@@ -121,7 +121,9 @@ def find_lr(
     require_positive("steps", steps)
     asked = load_recipe(task, recipe, **changes)
     with claimed(Settings(device, precision, threads)) as machine:
-        objective = TrainingData.open(task, data, "none", documents, encoding, columns).objective(asked, machine)
+        objective = TrainingData.open(task, data, "none", documents, encoding, columns).objective(
+            asked, machine
+        )
         objective.recipe = with_enough_steps(objective.recipe, objective.lengths, epochs_fixed=True)
         watcher = Watcher(quiet=quiet or not machine.processes.is_first)
         result = range_test(Learner(objective, machine), watcher, steps)

@@ -9,12 +9,38 @@ from typing import Annotated
 
 import typer
 
-from trivium.cli import answer, check, compare, data, demo, evaluate, find_lr, recipe, serve, tag, train, translate
+from trivium.cli import (
+    answer,
+    check,
+    compare,
+    data,
+    demo,
+    evaluate,
+    find_lr,
+    recipe,
+    serve,
+    tag,
+    train,
+    translate,
+)
 from trivium.cli.output import MessageHandler, say
 from trivium.errors import InputError, ModelError, TriviumError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_COMMANDS = answer, tag, translate, data, check, train, recipe, find_lr, compare, evaluate, serve, demo
+_COMMANDS = (
+    answer,
+    tag,
+    translate,
+    data,
+    check,
+    train,
+    recipe,
+    find_lr,
+    compare,
+    evaluate,
+    serve,
+    demo,
+)
 for _module in _COMMANDS:
     app.command()(getattr(_module, _module.__name__.rpartition(".")[2]))
 

@@ -73,7 +73,9 @@ def answer(
     with writing(output, inputs=read) as out, joined() as processes:
         from trivium.answer.predictor import Answerer
 
-        answerer = Answerer(model, no_answer=no_answer, device=device, precision=precision, threads=threads)
+        answerer = Answerer(
+            model, no_answer=no_answer, device=device, precision=precision, threads=threads
+        )
         predict = partial(answerer.answer_many, top_k=top_k, keep_going=data is not None)
         answered = (
             pair
@@ -83,7 +85,9 @@ def answer(
         refused: list[object] = []
         results = _reported(out.track(answered, total), out, refused)
         is_batch = format == "auto" and data is not None and not out.is_terminal
-        if wants_jsonl(format, out) or (is_batch and not table and out.suffix not in TABLE_SUFFIXES):
+        if wants_jsonl(format, out) or (
+            is_batch and not table and out.suffix not in TABLE_SUFFIXES
+        ):
             for _, result in results:
                 out.record(result)
         elif format == "csv" or is_batch or out.suffix in TABLE_SUFFIXES:

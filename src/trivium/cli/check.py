@@ -68,4 +68,6 @@ def _show(found: "Findings", out: Writer) -> None:
         if count > _SHOWN_PER_KIND:
             out.show(Text(f"{kind}: {count - _SHOWN_PER_KIND:,} more; --json lists them", "dim"))
     total = sum(found.problem_counts.values())
-    out.show(Text(f"{total or 'No'} problem{'s' * (total != 1)}", "bold" if total else "bold green"))
+    out.show(
+        Text(f"{total or 'No'} problem{'s' * (total != 1)}", "bold" if total else "bold green")
+    )

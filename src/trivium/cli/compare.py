@@ -44,7 +44,9 @@ def compare(
     curves = {str(run): read_metrics(run) for run in runs}
     rows = [_row(name, records, metric) for name, records in curves.items()]
     for row in rows if test else ():
-        row |= _tested(task, test, model=row["run"], device=device, precision=precision, threads=threads)
+        row |= _tested(
+            task, test, model=row["run"], device=device, precision=precision, threads=threads
+        )
 
     names = list(dict.fromkeys(name for row in rows for name in row))
     table = [names, *([row.get(name, "") for name in names] for row in rows)]
@@ -81,4 +83,6 @@ def _tested(task: Any, data: Any, **settings: Any) -> dict[str, str]:
     assert analyse
     analysis = analyse()
     name, metric = next(iter(analysis.metrics.items()))
-    return {f"test {name}": "{:.2f} ({:.1f} to {:.1f})".format(*estimate(analysis.statistics, metric))}
+    return {
+        f"test {name}": "{:.2f} ({:.1f} to {:.1f})".format(*estimate(analysis.statistics, metric))
+    }

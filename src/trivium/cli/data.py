@@ -8,7 +8,9 @@ from trivium.cli.output import say, writing
 
 
 def data(
-    name: Annotated[str | None, Argument(help="What to download; leave it out for the list.")] = None,
+    name: Annotated[
+        str | None, Argument(help="What to download; leave it out for the list.")
+    ] = None,
     out: Annotated[Path | None, Option(help="Copy the files to this folder too.")] = None,
 ) -> None:
     """Download a public data set from its publisher, and print where its files are.

@@ -24,7 +24,11 @@ def _show_candidate(found: Candidate) -> Text:
     (before, after), answer = map(_one_line, found.sentence()), _one_line(found.answer)
     note = f"  {found.score:.0%}  {place_of(found)}".rstrip()
     return Text.assemble(
-        (answer, "bold green"), (f"{note}\n  ", "dim"), before, (answer, "bold underline green"), after
+        (answer, "bold green"),
+        (f"{note}\n  ", "dim"),
+        before,
+        (answer, "bold underline green"),
+        after,
     )
 
 

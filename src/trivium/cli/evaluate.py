@@ -34,7 +34,9 @@ def evaluate(
     source: options.Source = None,
     target: options.Target = None,
     beam: options.Beam = None,
-    lowercase: Annotated[bool, Option("--lowercase", help="Score translations without case.")] = False,
+    lowercase: Annotated[
+        bool, Option("--lowercase", help="Score translations without case.")
+    ] = False,
     columns: options.Columns = None,
     encoding: options.Encoding = "utf-8",
     device: options.Device = "auto",
@@ -48,7 +50,8 @@ def evaluate(
     from trivium.api.evaluate import judge
     from trivium.files.memory import open_data
 
-    systems = [("model", x) for x in model or ()] + [("predictions", x) for x in predictions or ()]
+    systems: list[tuple[str, Any]] = [("model", name) for name in model or ()]
+    systems += [("predictions", name) for name in predictions or ()]
     if not 1 <= len(systems) <= 2:
         raise InputError("give --model or --predictions, or two of them to compare")
     if raw and (report or systems[1:]):
@@ -58,7 +61,7 @@ def evaluate(
         "tag": {"column": column, "raw": raw},
         "translate": {"source": source, "target": target, "beam": beam, "lowercase": lowercase},
     }
-    settings = own[task] | {"device": device, "precision": precision, "threads": threads}
+    settings: Any = own[task] | {"device": device, "precision": precision, "threads": threads}
     settings["documents"] = options.documents(documents, encoding, passages, read_all)
     gold = open_data(data, encoding, options.column_names(columns))
     with writing(report, inputs=[data, *(predictions or ())]) as page, joined() as processes:
@@ -71,7 +74,9 @@ def evaluate(
             whole = Report(task, str(gold), [name for _, name in systems], judged)
             if judged[1:]:
                 gain, p = whole.differences[whole.main_metric]
-                fields.append({"difference": gain.value, "low": gain.low, "high": gain.high, "p": p})
+                fields.append(
+                    {"difference": gain.value, "low": gain.low, "high": gain.high, "p": p}
+                )
             page.write(whole.html() if report else "")
     if report:
         say(f"The report is in {report}", "dim")

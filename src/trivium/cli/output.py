@@ -122,7 +122,7 @@ def _opened(target: Path | None, named: Path | None) -> Any:
     text: Any = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
     if target and named and named.suffix == ".gz":
         return gzip.open(target, "wt", **text)
-    return open(target or sys.stdout.fileno(), "w", closefd=bool(target), **text)  # noqa: SIM115
+    return open(target or sys.stdout.fileno(), "w", closefd=bool(target), **text)
 
 
 def _keep(draft: Path, path: Path) -> str:

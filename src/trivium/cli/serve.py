@@ -28,7 +28,8 @@ def serve(
         list[str] | None, Option(help="Another name that it is reached by, such as a proxy's.")
     ] = None,
     allow_origin: Annotated[
-        list[str] | None, Option(help="A site whose pages may call it, such as https://example.com.")
+        list[str] | None,
+        Option(help="A site whose pages may call it, such as https://example.com."),
     ] = None,
     max_body: Annotated[int, Option(min=1, help="The largest request, in bytes.")] = 2_000_000,
     max_queue: Annotated[int, Option(min=1, help="The most requests in hand at once.")] = 128,
@@ -43,9 +44,7 @@ def serve(
     from trivium.serve.guards import Policy, is_loopback
 
     if not (is_loopback(host) or api_key or no_api_key):
-        raise InputError(
-            f"other machines could reach {host}; set TRIVIUM_API_KEY or --api-key, or give --no-api-key"
-        )
+        raise InputError(f"other machines could reach {host}; give --api-key, or else --no-api-key")
     from trivium.serve.app import create_app, listen, run
     from trivium.serve.models import Models, ServedTranslator
 
@@ -68,6 +67,9 @@ def serve(
         )
         app = create_app(models, policy)
         bound.listen(2048)
-        say(f"Serving on http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}", "bold")
+        say(
+            f"Serving on http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}",
+            "bold",
+        )
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Uvicorn calls it after draining
         run(app, bound)

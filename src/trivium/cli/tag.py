@@ -74,7 +74,9 @@ def tag(
                 out.reached = f"sentence {number}"
         else:
             parts = out.flushing(_untagged(stream, tagger))
-            _write_new(out, out.track(chain.from_iterable(map(predict, parts)), total), format, field)
+            _write_new(
+                out, out.track(chain.from_iterable(map(predict, parts)), total), format, field
+            )
 
 
 def _untagged(stream: TagStream, tagger: "Tagger") -> Iterator[Iterable[Untagged]]:

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from trivium.translate.results import Translation
 
 T = TypeVar("T")
-InputFormat = Literal["auto", "text", "markdown", "html", "srt", "po", "xliff", "json", "csv", "tsv"]
+InputFormat = Literal[
+    "auto", "text", "markdown", "html", "srt", "po", "xliff", "json", "csv", "tsv"
+]
 
 
 def translate(
@@ -109,7 +111,11 @@ class _Job:
             file, written = replace(root, path=path), output / path.relative_to(folder)
             try:
                 is_text = _format(file, self.input_format) == "text"
-                if is_text and self.input_format == "auto" and file.suffix not in (".txt", ".text", ""):
+                if (
+                    is_text
+                    and self.input_format == "auto"
+                    and file.suffix not in (".txt", ".text", "")
+                ):
                     raise InputError(f"{path}: {file.suffix} files are not translated")
             except InputError as error:
                 say(f"skipped {error}", "yellow")
@@ -143,7 +149,9 @@ class _Job:
         from trivium.translate.documents.plain import joined_paragraphs
 
         def read() -> Iterator[tuple[int, str]]:
-            return joined_paragraphs(file.lines()) if self.paragraphs else enumerate(file.lines(), 1)
+            return (
+                joined_paragraphs(file.lines()) if self.paragraphs else enumerate(file.lines(), 1)
+            )
 
         total = None if file.is_pipe else sum(1 for _ in read())
         split = ((number, *split_ending(line)) for number, line in read())

@@ -53,9 +53,12 @@ def rows_of(data: Any) -> Iterator[Any]:
     if hasattr(data, "iter_rows"):  # Polars
         return data.iter_rows(named=True)
     if hasattr(data, "iterrows"):  # pandas
-        return iter(data.astype(object).where(data.notna(), None).to_dict("records"))
+        frame: Any = data
+        return iter(frame.astype(object).where(frame.notna(), None).to_dict("records"))
     features = getattr(data, "features", None) or {}  # `datasets` numbers its labels
-    names = {key: getattr(getattr(x, "feature", None), "names", None) for key, x in features.items()}
+    names = {
+        key: getattr(getattr(x, "feature", None), "names", None) for key, x in features.items()
+    }
     if labelled := {key: labels for key, labels in names.items() if labels}:
         return (row | {k: [v[i] for i in row[k]] for k, v in labelled.items()} for row in data)
     return iter(data)

@@ -19,7 +19,9 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Any]]:
     A line of JSON Lines that cannot be parsed comes as an InputError in its place.
     """
     limit = MAX_LINE_CHARACTERS if file.suffix == ".jsonl" else MAX_JSON_CHARACTERS
-    lines = ((number, line) for number, line in enumerate(file.lines(limit=limit), 1) if line.strip())
+    lines = (
+        (number, line) for number, line in enumerate(file.lines(limit=limit), 1) if line.strip()
+    )
     for n_read, (number, line) in enumerate(lines):
         try:
             yield number, json.loads(line)
@@ -51,7 +53,9 @@ def _whole_values(
     numbers, lines, size = [first], [line], 0
     for number, line in rest:
         if (size := size + len(line)) > MAX_JSON_CHARACTERS:
-            raise file.error(number, f"over the limit of {MAX_JSON_CHARACTERS:,} characters of JSON")
+            raise file.error(
+                number, f"over the limit of {MAX_JSON_CHARACTERS:,} characters of JSON"
+            )
         numbers.append(number)
         lines.append(line)
     text, position, index = "".join(lines), 0, 0

@@ -44,7 +44,7 @@ def _workbook_cell(sheet: Any, content: Cell, row: int) -> Any:
 
     if isinstance(content, Number):
         cell = WriteOnlyCell(sheet, content.value)
-        cell.number_format = content.format
+        cell.number_format = content.number_format
         return cell
     if not isinstance(content, str) or not content:
         return content if content != "" else None

@@ -21,7 +21,7 @@ class Number(str):
     """A cell's text, which remembers that the workbook held a number or a date."""
 
     value: Any
-    format: str
+    number_format: str
 
 
 def read_sheets(file: TextFile) -> list[Sheet]:
@@ -64,5 +64,5 @@ def _text(cell: Any) -> str:
     else:
         shown = str(value) if isinstance(value, int) else f"{value:.15g}"
     number = Number(shown)
-    number.value, number.format = value, cell.number_format
+    number.value, number.number_format = value, cell.number_format
     return number

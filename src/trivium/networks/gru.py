@@ -80,7 +80,9 @@ class GruTranslator(nn.Module):
             config.bidirectional,
         )  # fmt: skip
         self.bridge = nn.Linear(source_width, state_width, bias=False)
-        self.target = _Side(config.n_target_pieces, width, state_width, config.n_decoder_layers, False)
+        self.target = _Side(
+            config.n_target_pieces, width, state_width, config.n_decoder_layers, False
+        )
         self.attention = AdditiveAttention(source_width, state_width) if config.attention else None
         mixed_width = state_width + source_width * config.attention
         self.mix = nn.Linear(mixed_width, width) if mixed_width != width else None
@@ -132,7 +134,9 @@ class GruTranslator(nn.Module):
 
 
 class GruDecoding:
-    def __init__(self, network: GruTranslator, ops: Ops, state: Tensor, memory: Memory | None) -> None:
+    def __init__(
+        self, network: GruTranslator, ops: Ops, state: Tensor, memory: Memory | None
+    ) -> None:
         self._network, self._ops, self._state, self._memory = network, ops, state, memory
 
     def step(self, tokens: Indices, k: int) -> Candidates:

@@ -109,7 +109,13 @@ class Stack(nn.Module):
         return product, residual
 
     def decode(
-        self, ops: Ops, embedded: Tensor, attend_behind: Attend, attend_across: Attend, *, into: Linear
+        self,
+        ops: Ops,
+        embedded: Tensor,
+        attend_behind: Attend,
+        attend_across: Attend,
+        *,
+        into: Linear,
     ) -> Input:
         """The caller knows where the keys and values are: in a cache, or in the same batch."""
         layers = list(self.layers)

@@ -69,5 +69,5 @@ class _FusedLoss(torch.autograd.Function):
         return total
 
     @staticmethod
-    def backward(context: Any, scale: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(context: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
         return *(None if x is None else x.mul_(scale) for x in context.gradients), None, None, None

@@ -22,7 +22,9 @@ _MAX_LABELS = 25
 class Report:
     """On one system, or on two that were judged on the same data."""
 
-    def __init__(self, task: Task, data: str, names: Sequence[str], judged: Sequence[Judged]) -> None:
+    def __init__(
+        self, task: Task, data: str, names: Sequence[str], judged: Sequence[Judged]
+    ) -> None:
         self.task, self.data, self.names = task, data, names
         self.scores = [one.scores for one in judged]
         self.analyses = [one.analyse() for one in judged if one.analyse]
@@ -33,7 +35,9 @@ class Report:
         loader = jinja2.PackageLoader("trivium.reports")
         pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
         helpers = {"zip": zip, "worst": worst, "confusion": confusion, "calibration": calibration}
-        return pages.get_template("evaluation.html").render(report=self, n_resamples=N_RESAMPLES, **helpers)
+        return pages.get_template("evaluation.html").render(
+            report=self, n_resamples=N_RESAMPLES, **helpers
+        )
 
     @cached_property
     def estimates(self) -> dict[str, list[Estimate]]:
@@ -52,7 +56,9 @@ class Report:
         shares = np.linspace(0, 1, _N_LENGTH_BINS + 1)[:-1]
         edges = [*np.unique(np.quantile(lengths, shares, method="lower")), lengths.max() + 1]
         bins = {f"{a} to {b - 1}": (a <= lengths) & (lengths < b) for a, b in pairwise(edges)}
-        return self._slices({name: np.flatnonzero(inside).tolist() for name, inside in bins.items()})
+        return self._slices(
+            {name: np.flatnonzero(inside).tolist() for name, inside in bins.items()}
+        )
 
     def by_group(self) -> list[tuple[str, int, list[float]]]:
         groups = defaultdict(list)
@@ -103,5 +109,7 @@ def calibration(analysis: Analysis) -> dict[str, Any]:
     scores, right = np.array(analysis.confidences).T
     bins = np.minimum((scores * _N_CONFIDENCE_BINS).astype(int), _N_CONFIDENCE_BINS - 1)
     members = [bins == number for number in np.unique(bins)]
-    points = [(scores[inside].mean(), right[inside].mean(), int(inside.sum())) for inside in members]
+    points = [
+        (scores[inside].mean(), right[inside].mean(), int(inside.sum())) for inside in members
+    ]
     return {"points": points, "gap": 100 * sum(abs(x - y) * n for x, y, n in points) / len(scores)}

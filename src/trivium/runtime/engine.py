@@ -79,7 +79,9 @@ class Engine:
         # PyTorch can spread a lone batch over the cores.
         wide = alone and len(batches) == 1 and self.precision != "int8"
         pool = streams(1, self.n_threads) if wide else streams(self._n_streams, 1)
-        futures = [pool.submit(caller, run, [sequences[i] for i in b], batch_tokens) for b in batches]
+        futures = [
+            pool.submit(caller, run, [sequences[i] for i in b], batch_tokens) for b in batches
+        ]
         return _Round(jobs, batches, futures)
 
     def _batch_logits(self, sequences: list[Tokens]) -> list[np.ndarray]:

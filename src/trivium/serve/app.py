@@ -35,7 +35,13 @@ def create_app(models: Models, policy: Policy) -> FastAPI:
         anyio.to_thread.current_default_thread_limiter().total_tokens = policy.max_queue + 8
         yield
 
-    app = FastAPI(title="Trivium", version=version("trivium"), docs_url=None, redoc_url=None, lifespan=lifespan)
+    app = FastAPI(
+        title="Trivium",
+        version=version("trivium"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+    )
     metrics = Metrics()
     app.include_router(native.routes(models))
     app.include_router(huggingface.routes(models))
@@ -46,7 +52,10 @@ def create_app(models: Models, policy: Policy) -> FastAPI:
     app.add_middleware(Guards, policy)
     if policy.allowed_origins:
         app.add_middleware(
-            CORSMiddleware, allow_origins=policy.allowed_origins, allow_methods=["*"], allow_headers=["*"]
+            CORSMiddleware,
+            allow_origins=policy.allowed_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
         )
     app.add_middleware(Measuring, metrics)
 
@@ -82,7 +91,9 @@ async def _refused(request: Request, error: Any) -> Response:
 def listen(host: str, port: int) -> socket.socket:
     """Before the models load, so that a port in use is known at once. It accepts nothing yet."""
     try:
-        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        family, kind, protocol, _, address = socket.getaddrinfo(
+            host, port, type=socket.SOCK_STREAM
+        )[0]
         bound = socket.socket(family, kind, protocol)
         bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
         bound.bind(address)
@@ -95,5 +106,7 @@ def run(app: FastAPI, bound: socket.socket) -> None:
     """Until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
     sys.setswitchinterval(0.0005)  # a stream needs the interpreter for a moment between kernels
     # An access log would hold query strings, and with them keys or text.
-    config = uvicorn.Config(app, access_log=False, log_level="warning", server_header=False, ws="none")
+    config = uvicorn.Config(
+        app, access_log=False, log_level="warning", server_header=False, ws="none"
+    )
     uvicorn.Server(config).run([bound])

@@ -30,7 +30,9 @@ async def read_body(request: Request, kind: type[M], *, forms: bool = False) -> 
         return kind.model_validate(content)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise InputError(f"`{problem['loc'][0] if problem['loc'] else 'body'}`: {problem['msg']}") from error
+        raise InputError(
+            f"`{problem['loc'][0] if problem['loc'] else 'body'}`: {problem['msg']}"
+        ) from error
 
 
 def described(kind: type[BaseModel], *, forms: bool = False) -> dict[str, Any]:

@@ -42,7 +42,9 @@ class Policy:
 
     def accepts_host(self, header: str) -> bool:
         """Another site can point its own name at this address; it cannot forge an address."""
-        name = (header.rpartition(":")[0] if header.rpartition("]")[2].count(":") else header).lower()
+        name = (
+            header.rpartition(":")[0] if header.rpartition("]")[2].count(":") else header
+        ).lower()
         if is_loopback(self.host):
             return name in map(str.lower, self.allowed_hosts) or is_loopback(name)
         own = (*self.allowed_hosts, self.host, "localhost", socket.gethostname())
@@ -68,7 +70,9 @@ def bearer(headers: Headers) -> str:
 
 def reply(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     """JSON in ASCII, which can also carry half an emoji back."""
-    return Response(json.dumps(content, default=written_fields), status, headers, "application/json")
+    return Response(
+        json.dumps(content, default=written_fields), status, headers, "application/json"
+    )
 
 
 class Guards:
@@ -101,7 +105,9 @@ class Guards:
         try:
             await (self._refusal(scope) or self._app)(scope, limited_receive, safe_send)
         except Exception as error:  # its message might quote the user's text, so that is not logged
-            log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            log.error(
+                "%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            )
             await reply({"error": "the server failed"}, 500)(scope, receive, safe_send)
         finally:
             self._n_waiting -= is_queued

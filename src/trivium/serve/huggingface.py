@@ -27,7 +27,11 @@ def routes(models: Models) -> APIRouter:
     async def infer(name: str, request: Request) -> Response:
         """Hugging Face Inference. `name` is a served model's, or `answer`, `tag` or `translate`."""
         models.named(name)
-        return reply(await run_in_threadpool(_infer, models, name, await read_body(request, InferenceRequest)))
+        return reply(
+            await run_in_threadpool(
+                _infer, models, name, await read_body(request, InferenceRequest)
+            )
+        )
 
     return router
 

@@ -14,7 +14,9 @@ from trivium.translate.languages import english_name
 
 class LibreRequest(BaseModel):
     q: str | list[str] = Field(description="One text, or a list.", examples=["Good night."])
-    source: str = Field(description="`auto` works where one served language leads to `target`.", examples=["en"])
+    source: str = Field(
+        description="`auto` works where one served language leads to `target`.", examples=["en"]
+    )
     target: str = Field(examples=["fr"])
     format: Literal["text", "html", ""] | None = Field("text", description="text or html.")
     alternatives: int = Field(0, ge=0, description="None are made, so the list is always empty.")
@@ -37,9 +39,10 @@ def routes(models: Models, policy: Policy) -> APIRouter:
     async def languages() -> Response:
         """LibreTranslate's list: each language's `code`, `name` and `targets`."""
         pairs = [(a, b) for a, b in models.pairs if a and b]
+        codes = sorted({code for pair in pairs for code in pair})
         return reply([
-            {"code": code, "name": english_name(code), "targets": [b for a, b in pairs if a == code]}
-            for code in sorted({code for pair in pairs for code in pair})
+            {"code": x, "name": english_name(x), "targets": [b for a, b in pairs if a == x]}
+            for x in codes
         ])  # fmt: skip
 
     return router
@@ -57,4 +60,6 @@ def _translate(models: Models, body: LibreRequest) -> dict[str, Any]:
         fields["detectedLanguage"] = [{"confidence": 0, "language": translator.source}] * len(texts)
     if body.alternatives:
         fields["alternatives"] = [[]] * len(texts)
-    return {name: values[0] if isinstance(body.q, str) else values for name, values in fields.items()}
+    return {
+        name: values[0] if isinstance(body.q, str) else values for name, values in fields.items()
+    }

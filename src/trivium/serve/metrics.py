@@ -11,12 +11,17 @@ class Metrics:
         self.registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
         self.requests = prometheus.Counter(
-            "trivium_requests", "Requests that were answered.", ["route", "status"], registry=registry
+            "trivium_requests",
+            "Requests that were answered.",
+            ["route", "status"],
+            registry=registry,
         )
         self.seconds = prometheus.Histogram(
             "trivium_request_seconds", "From arrival to reply.", ["route"], registry=registry
         )
-        self.open = prometheus.Gauge("trivium_open_requests", "Waiting or running.", registry=registry)
+        self.open = prometheus.Gauge(
+            "trivium_open_requests", "Waiting or running.", registry=registry
+        )
 
 
 class Measuring:

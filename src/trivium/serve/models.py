@@ -72,7 +72,9 @@ class Models:
             pair: served.translator
             for served in reversed(offered)
             for pair in served.pairs
-            if all(not asked or has in (None, asked) for asked, has in zip(wanted, pair, strict=True))
+            if all(
+                not asked or has in (None, asked) for asked, has in zip(wanted, pair, strict=True)
+            )
         }
         if wanted in matches or len(matches) == 1:
             pair = wanted if wanted in matches else next(iter(matches))

@@ -68,8 +68,13 @@ def routes(models: Models) -> APIRouter:
     @router.post("/answer", openapi_extra=described(AnswerRequest))
     async def answer(request: Request) -> Response:
         """Gives `answer`, `start`, `end`, `score`, `document`, `candidates` and `warnings`."""
-        body, answerer = await read_body(request, AnswerRequest), cast(Answerer, models.named("answer"))
-        return reply(await run_in_threadpool(answerer.answer, body.question, body.context, top_k=body.top_k))
+        body, answerer = (
+            await read_body(request, AnswerRequest),
+            cast(Answerer, models.named("answer")),
+        )
+        return reply(
+            await run_in_threadpool(answerer.answer, body.question, body.context, top_k=body.top_k)
+        )
 
     @router.post("/tag", openapi_extra=described(TagRequest))
     async def tag(request: Request) -> Response:
@@ -80,7 +85,9 @@ def routes(models: Models) -> APIRouter:
     @router.post("/translate", openapi_extra=described(TranslateRequest))
     async def translate(request: Request) -> Response:
         """Gives `text`, `warnings`, `source` and `target`."""
-        return await run_in_threadpool(_translate, models, await read_body(request, TranslateRequest))
+        return await run_in_threadpool(
+            _translate, models, await read_body(request, TranslateRequest)
+        )
 
     @router.post("/text")
     async def text(request: Request, suffix: str = ".txt") -> Response:

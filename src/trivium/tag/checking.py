@@ -35,7 +35,9 @@ def check_words(data: TextFile, dev: TextFile | None, wanted: Column | None) -> 
 
         held: set[Hashable] = set(map(_key, read_word_file(dev).words())) if dev else set()
         sentences = zip(file.sentences, words, strict=True)
-        keys = ((f"line {r[0].line}", _key(w)) for r, w in sentences if len(w) >= _MIN_REPEATED_WORDS)
+        keys = (
+            (f"line {r[0].line}", _key(w)) for r, w in sentences if len(w) >= _MIN_REPEATED_WORDS
+        )
         found.find_repeats(keys, held, "sentence")
     return found
 
@@ -48,7 +50,9 @@ def _wrong_tags(
     sentences: list[list[Row]], tags: list[list[str]], column: Column, counts: dict[str, int]
 ) -> Iterator[tuple[Row, str, str]]:
     proper = {tag for tag in counts if are_entity_tags([tag])}
-    has_entities = bool(proper - {"O"}) and 10 * sum(map(counts.__getitem__, proper)) > 7 * sum(counts.values())
+    has_entities = bool(proper - {"O"}) and 10 * sum(map(counts.__getitem__, proper)) > 7 * sum(
+        counts.values()
+    )
     spellings = defaultdict(list)
     for tag in counts:  # commonest first
         spellings[tag.casefold()].append(tag)
@@ -59,7 +63,11 @@ def _wrong_tags(
             if not tag or (tag == "_" and column in ("upos", "xpos")):
                 yield row, "word without a tag", "it is read, but not learnt from"
             elif has_entities and tag not in proper:
-                yield row, "illegal tag", f"{tag!r} is neither O nor a prefix and a label, like B-PER"
+                yield (
+                    row,
+                    "illegal tag",
+                    f"{tag!r} is neither O nor a prefix and a label, like B-PER",
+                )
             elif column == "upos" and tag not in UPOS:
                 yield row, "illegal tag", f"{tag!r} is not a universal part-of-speech tag"
             elif (usual := spellings[tag.casefold()][0]) != tag:

@@ -20,7 +20,9 @@ class ConlluFile(WordFile):
     word_index = 1
     n_columns = _N_FIELDS
 
-    def __init__(self, file: TextFile, lines: list[str], first_line: int = 1, skip: Skip | None = None) -> None:
+    def __init__(
+        self, file: TextFile, lines: list[str], first_line: int = 1, skip: Skip | None = None
+    ) -> None:
         super().__init__(file, lines, first_line)
         self.sentences = self._read(blocks(lines, first_line), self._words, skip)
 

@@ -57,7 +57,9 @@ class WordFile(ABC):
             yield "".join(self.lines)
         done, first = 0, self.first_line
         for rows, sentence_tags in zip(self.sentences, tags, strict=True):
-            lines = self.lines[done : None if rows is self.sentences[-1] else rows[-1].line - first + 1]
+            lines = self.lines[
+                done : None if rows is self.sentences[-1] else rows[-1].line - first + 1
+            ]
             for row, tag in zip(rows, sentence_tags, strict=True):
                 content, ending = split_ending(lines[row.line - first - done])
                 lines[row.line - first - done] = self._retagged(content, column, tag) + ending

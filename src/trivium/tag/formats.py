@@ -35,7 +35,9 @@ def parse(
     """A chunk of a stream with one word to a row; `before` is an earlier one with words in it."""
     if kind == "conllu":
         return ConlluFile(file, lines, first_line)
-    return ColumnFile(file, lines, first_line, like=before if isinstance(before, ColumnFile) else None)
+    return ColumnFile(
+        file, lines, first_line, like=before if isinstance(before, ColumnFile) else None
+    )
 
 
 def read_word_file(file: TextFile, skip: Skip | None = None) -> WordFile:

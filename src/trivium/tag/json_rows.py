@@ -29,7 +29,9 @@ class JsonWordFile(WordFile):
             if not all(isinstance(cell, str) for cell in (*words, *tags)):
                 raise file.error(line, "words and tags must be text; give labels by their names")
             if words:
-                self.sentences.append([Row(line, [*pair]) for pair in zip(words, tags, strict=True)])
+                self.sentences.append(
+                    [Row(line, [*pair]) for pair in zip(words, tags, strict=True)]
+                )
 
     def find_column(self, wanted: Column | None, labels: Collection[str] = ()) -> Column:
         if str(wanted) not in ("None", "2"):

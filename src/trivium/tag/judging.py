@@ -90,7 +90,9 @@ def _analysis(file: WordFile, gold: Tags, predicted: Tags, confidences: list[flo
     has_entities = are_entity_tags(tag_set(gold))
     gold, predicted = in_one_scheme(gold, predicted)
     cases, counters = [], (Counter[str](), Counter[str](), Counter[str]())
-    for rows, words, ours, theirs in zip(file.sentences, file.words(), gold, predicted, strict=True):
+    for rows, words, ours, theirs in zip(
+        file.sentences, file.words(), gold, predicted, strict=True
+    ):
         wanted, found = (_units(tags, has_entities) for tags in (ours, theirs))
         sets = wanted & found, wanted, found
         for counter, units in zip(counters, sets, strict=True):
@@ -101,7 +103,9 @@ def _analysis(file: WordFile, gold: Tags, predicted: Tags, confidences: list[flo
         loss, text = len(wanted ^ found), " ".join(words)
         cases.append(Case(f"line {rows[0].line}", len(words), statistics, loss, text, *shown))
 
-    pairs = [pair for sides in zip(gold, predicted, strict=True) for pair in zip(*sides, strict=True)]
+    pairs = [
+        pair for sides in zip(gold, predicted, strict=True) for pair in zip(*sides, strict=True)
+    ]
     metrics: dict[str, Metric] = {"accuracy": percentage(1)}
     if has_entities:
         metrics = {"F1": _f1, "precision": percentage(2, 4), "recall": percentage(2, 3)} | metrics
@@ -122,7 +126,9 @@ def _units(tags: Sequence[str], has_entities: bool) -> set[Chunk]:
 
 
 def _listed(words: Sequence[str], units: set[Chunk]) -> str:
-    return ", ".join(f"{' '.join(words[a:b])}/{label}" for a, b, label in sorted(units)) or "(nothing)"
+    return (
+        ", ".join(f"{' '.join(words[a:b])}/{label}" for a, b, label in sorted(units)) or "(nothing)"
+    )
 
 
 def _f1(sums: np.ndarray) -> float:

@@ -56,9 +56,7 @@ class Tagger(Predictor):
         """
         return next(self.tag_many([text_or_words], lines=lines))
 
-    def tag_many(
-        self, inputs: Iterable[Any], *, lines: bool = False
-    ) -> Iterator[list[Sentence]]:
+    def tag_many(self, inputs: Iterable[Any], *, lines: bool = False) -> Iterator[list[Sentence]]:
         given_inputs = (column_of(row, "words", "tokens", "text") for row in rows_of(inputs))
         sentences: list[Sentence] = []
         untagged = (
@@ -96,13 +94,17 @@ class Tagger(Predictor):
         text, spans, forms, multiword, origin = untagged
         tags, scores, chunks = self.labels.decode(logits)
         words = [
-            Word(own := text[a:b], origin + a, origin + b, tag, score, None if form == own else form)
+            Word(
+                own := text[a:b], origin + a, origin + b, tag, score, None if form == own else form
+            )
             for form, (a, b), tag, score in zip(forms, spans, tags, scores, strict=True)
         ]
         entities = []
         for first, stop, label in chunks:
             a, b = spans[first][0], spans[stop - 1][1]
-            entities.append(Entity(text[a:b], origin + a, origin + b, label, fmean(scores[first:stop])))
+            entities.append(
+                Entity(text[a:b], origin + a, origin + b, label, fmean(scores[first:stop]))
+            )
         return Sentence(tuple(words), tuple(entities), multiword)
 
     def _tokenise_sample(self, sample: Sample, max_tokens: int) -> list[Tokens]:

@@ -44,7 +44,9 @@ class TagStream:
     def parts(self) -> Iterator[WordFile]:
         """Runs of whole sentences of a file with one word to a row."""
         first_line, settled = 1, None
-        for chunk in chunks(self._lines, live=self._file.is_pipe, can_end=str.isspace, must_end_well=True):
+        for chunk in chunks(
+            self._lines, live=self._file.is_pipe, can_end=str.isspace, must_end_well=True
+        ):
             part = parse(self._file, chunk, self.format, first_line, settled)
             yield part
             first_line += len(chunk)

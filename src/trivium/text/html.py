@@ -16,7 +16,9 @@ _INLINE = frozenset([
 ])  # fmt: skip
 _VERBATIM = frozenset(["code", "kbd", "math", "pre", "samp", "textarea", "var"])
 _HIDDEN = frozenset(["script", "style", "svg", "template"])
-_VOID = frozenset(["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "wbr"])
+_VOID = frozenset(
+    ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "wbr"]
+)
 
 
 class Stretch(NamedTuple):

@@ -55,7 +55,8 @@ class PretrainedEncoder:
             width = network.config.stack.hidden_width
             network.pieces.requires_grad_(False)
             if recipe.train_embeddings:
-                network.pieces = _SeenRows(network.pieces, np.unique(np.concatenate(list(ids))))
+                seen = np.unique(np.concatenate(list(ids)))
+                network.add_module("pieces", _SeenRows(network.pieces, seen))
             self.settings = encoder_settings(self.settings, recipe.task, self._labels, n_layers)
             recipe = recipe.changed({"layers": n_layers})
         else:

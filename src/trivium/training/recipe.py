@@ -84,7 +84,7 @@ class Recipe(BaseModel):
         """A named recipe or a TOML file. What it leaves out comes from its `base`."""
         name = "default" if recipe is None else os.fspath(recipe)
         if name == "default":
-            return cls()
+            return cls.model_validate({})
         if name in cls.names():
             text = files(f"trivium.{cls.task}").joinpath(f"recipes/{name}.toml").read_text("utf-8")
         elif Path(name).exists() or name.endswith(".toml"):

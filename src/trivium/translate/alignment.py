@@ -64,7 +64,8 @@ def plot_attention(maps: list[AttentionMap], path: Path) -> None:
     for axes, one in zip(panels, maps, strict=True):
         axes.imshow(one.weights, cmap="Blues", vmin=0)
         source, target = (
-            [literal(piece.removeprefix("▁")) for piece in side] for side in (one.source, one.target)
+            [literal(piece.removeprefix("▁")) for piece in side]
+            for side in (one.source, one.target)
         )
         axes.set_xticks(range(len(source)), source, rotation=60, ha="left")
         axes.set_yticks(range(len(target)), target)

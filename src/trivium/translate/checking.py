@@ -47,7 +47,9 @@ def _key(pair: Pair) -> int:
 def _usable(pairs: Iterator[Pair], found: Findings) -> Iterator[Pair]:
     for pair in pairs:
         if missing := [s for s in ("source", "target") if not getattr(pair, s).strip()]:
-            found.report(pair.place, "empty side", f"no {' and no '.join(missing)}, so it is skipped")
+            found.report(
+                pair.place, "empty side", f"no {' and no '.join(missing)}, so it is skipped"
+            )
             continue
         if pair.source == pair.target and len(pair.source.split()) > 3:
             found.report(pair.place, "untranslated", "the two sides are the same")

@@ -50,7 +50,7 @@ class ParallelText:
     def _aligned_files(self) -> Iterator[Pair]:
         if not self.source or not self.target:
             raise InputError(
-                f"there is no file {self.data}; for two files with that prefix, give --from and --to"
+                f"there is no file {self.data}; if it is the prefix of two, give --from and --to"
             )
         files = self._side(self.source), self._side(self.target)
         lines = enumerate(zip_longest(*(file.lines() for file in files)), 1)
@@ -64,7 +64,9 @@ class ParallelText:
                 require_aligned(files[0], counts[0], files[1], counts[1])
 
     def _side(self, code: str) -> TextFile:
-        paths = (f"{self.data.path}.{name}{gz}" for name in (code, normalise(code)) for gz in ("", ".gz"))
+        paths = (
+            f"{self.data.path}.{name}{gz}" for name in (code, normalise(code)) for gz in ("", ".gz")
+        )
         files = [replace(self.data, path=path) for path in paths]
         return next((file for file in files if file.exists), files[0])
 
@@ -85,7 +87,7 @@ class ParallelText:
             if not width:
                 self._require_pair(row)
                 width = len(row.cells)
-            if len(row.cells) < 2 and file.suffix != ".xlsx" or any(row.cells[width:]):
+            if (len(row.cells) < 2 and file.suffix != ".xlsx") or any(row.cells[width:]):
                 problem = f"{len(row.cells)} cells, where the first row has {width}"
                 raise file.error(row.line, problem)
             yield Pair(f"line {row.line}", row.cell(0), row.cell(1))
@@ -106,12 +108,16 @@ class ParallelText:
 
     def _columns(self, names: Sequence[str]) -> tuple[int, int] | None:
         languages = [language_of(name) for name in names]
-        stated = [n for n, name in zip(languages, names, strict=True) if language_of(name, strict=True)]
+        stated = [
+            n for n, name in zip(languages, names, strict=True) if language_of(name, strict=True)
+        ]
         spare = [code for code in stated if code not in map(_code, (self.source, self.target))]
         usual = {}
         for role, given in (("source", self.source), ("target", self.target)):
             code = _code(given) or (spare.pop(0) if len(stated) == 2 and spare else None)
-            own = [name for name, found in zip(names, languages, strict=True) if code and found == code]
+            own = [
+                name for name, found in zip(names, languages, strict=True) if code and found == code
+            ]
             exact = [given] if given else []
             usual[role] = [*exact, *own, *_GENERAL_NAMES[role]]
         found = find_columns(names, usual, self.data.columns)
@@ -131,7 +137,7 @@ class ParallelText:
                 keys = [list(row)[i] for i in columns]
                 self._learn_languages(keys)
             sides: Any = [row.get(key) for key in keys] if isinstance(row, dict) else row
-            if not isinstance(sides, list) or len(sides) != 2 or not any(sides) and None in sides:
+            if not isinstance(sides, list) or len(sides) != 2 or (not any(sides) and None in sides):
                 wanted = keys or [self.source or "source", self.target or "target"]
                 raise self.data.error(line, f"expected text under {wanted[0]} and {wanted[1]}")
             if not all(isinstance(side, str | None) for side in sides):

@@ -52,8 +52,12 @@ class Glossary:
         self, translate: Callable[[Iterable[str]], Iterable[Translation]], texts: Iterable[str]
     ) -> Iterator[Translation]:
         hidden, shields = tee(map(self._hide, texts))
-        for result, (_, shield) in zip(translate(text for text, _ in hidden), shields, strict=False):
-            yield Translation(shield.restore(result.text), tuple(map(shield.restore, result.warnings)))
+        for result, (_, shield) in zip(
+            translate(text for text, _ in hidden), shields, strict=False
+        ):
+            yield Translation(
+                shield.restore(result.text), tuple(map(shield.restore, result.warnings))
+            )
 
     def _hide(self, text: str) -> tuple[str, Shield]:
         require_text("the input", text)

@@ -11,7 +11,11 @@ from trivium.translate.score import bleu_of, bleu_statistics, score_translations
 
 
 def judge_translations(
-    data: TextFile, run: ModelRun | TextFile, source: str | None, target: str | None, lowercase: bool
+    data: TextFile,
+    run: ModelRun | TextFile,
+    source: str | None,
+    target: str | None,
+    lowercase: bool,
 ) -> Judged:
     if isinstance(run, TextFile):
         pairs, outputs = _references(data, source, target), read_lines(run)

@@ -52,7 +52,9 @@ def choose_pair(
     if len(matches) == 1:
         return matches[0][0] or wanted[0], matches[0][1] or wanted[1]
     if matches:
-        error = SeveralPairs(f"choose the languages with --from and --to; {model} has {_listed(pairs)}")
+        error = SeveralPairs(
+            f"choose the languages with --from and --to; {model} has {_listed(pairs)}"
+        )
         error.pairs = matches
         raise error
     asked = _listed([(wanted[0], wanted[1])])
@@ -81,7 +83,7 @@ def language_of(name: str, *, strict: bool = False) -> str | None:
     if code := _codes_by_name().get(name.casefold()):
         return code
     base = name.replace("_", "-").partition("-")[0]
-    if not _TAG.fullmatch(name) or base.lower() in ("id", "no") and strict:
+    if not _TAG.fullmatch(name) or (base.lower() in ("id", "no") and strict):
         return None
     if strict and (base.istitle() or base.lower() not in _codes_by_name().values()):
         return None

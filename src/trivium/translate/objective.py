@@ -70,12 +70,16 @@ class TranslateObjective(Objective):
         names = f"from {self.recipe.source}".strip(), f"to {self.recipe.target}".strip()
         return {
             name: "".join(pieces[i] for i in ids[example]).replace("▁", " ")
-            for name, pieces, ids in zip(names, known, (student.sources, student.targets), strict=True)
+            for name, pieces, ids in zip(
+                names, known, (student.sources, student.targets), strict=True
+            )
         }
 
     def evaluate(self, scoring: Scoring) -> Evaluation:
         """BLEU and chrF are of greedy decoding. Only the scores named so see the reference."""
-        translator = LineTranslator(scoring.engine, self._route, replace(self._route.search, beam=1))
+        translator = LineTranslator(
+            scoring.engine, self._route, replace(self._route.search, beam=1)
+        )
 
         def translate(texts: Iterable[str]) -> Iterator[str]:
             return (result.text for result in translator.translate_many(texts))

@@ -9,7 +9,14 @@ from trivium.files.lines import FileName
 from trivium.files.memory import MemoryFile, column_of, rows_of
 from trivium.runtime.loading import load_engine
 from trivium.runtime.predictor import Predictor, require_text
-from trivium.settings import Device, DocumentFormat, Precision, Settings, require_choice, require_positive
+from trivium.settings import (
+    Device,
+    DocumentFormat,
+    Precision,
+    Settings,
+    require_choice,
+    require_positive,
+)
 from trivium.text.tokenizer import without_surrogates
 from trivium.translate.alignment import AttentionMap, attention_maps
 from trivium.translate.decoding import decoder_trial
@@ -56,13 +63,18 @@ class Translator(Predictor):
 
     def for_pair(self, source: str | None, target: str | None, beam: int | None = None) -> Self:
         """A translator for any of the model's pairs, which shares this one's weights."""
-        is_same = all(not a or normalise(a) == b for a, b in zip((source, target), self.route.pair, strict=True))
+        is_same = all(
+            not a or normalise(a) == b
+            for a, b in zip((source, target), self.route.pair, strict=True)
+        )
         route = self.route if is_same else self._find_route(source, target)
         if is_same and beam in (None, self.beam):
             return self
         other = object.__new__(type(self))
         vars(other).update(vars(self), _glossary=None)
-        other._options = self._options | dict(zip(("source", "target"), route.pair, strict=True), beam=beam, glossary=None)
+        other._options = self._options | dict(
+            zip(("source", "target"), route.pair, strict=True), beam=beam, glossary=None
+        )
         other._follow(route, beam)
         return other
 

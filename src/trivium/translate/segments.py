@@ -8,7 +8,13 @@ import regex
 
 from trivium.text.sentences import LINE_BREAKS_TO_SPACES, split_sentences, trimmed
 from trivium.text.words import Span
-from trivium.translate.literals import Literal, LiteralFinder, has_letters, links_and_placeholders, mask
+from trivium.translate.literals import (
+    Literal,
+    LiteralFinder,
+    has_letters,
+    links_and_placeholders,
+    mask,
+)
 from trivium.translate.shielding import TERMS
 from trivium.translate.vocabularies import PairVocabulary
 

@@ -17,7 +17,9 @@ class Shield:
     def hide(self, replacement: str) -> str:
         """The character that `restore` turns into `replacement`."""
         if (code := self._first + len(self._hidden)) > self._last:
-            raise InputError(f"a paragraph is over the limit of {len(self._hidden):,} pieces of markup")
+            raise InputError(
+                f"a paragraph is over the limit of {len(self._hidden):,} pieces of markup"
+            )
         self._hidden[code] = replacement
         return chr(code)
 

@@ -15,7 +15,7 @@ _NATIVE_CODES = ("bpt", "ept", "it", "ph", "ut")
 
 
 def read_units(file: TextFile) -> Iterator[tuple[str | None, dict[str, str]]]:
-    """Each unit's id, and its text by language code. The file's XML declaration names its encoding."""
+    """Each unit's id, and its text by language code. XML names its own encoding."""
     try:
         with file.open() as binary:
             body = Element("body")

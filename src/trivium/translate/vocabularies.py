@@ -75,7 +75,9 @@ class MarianVocabulary(PairVocabulary):
     def lacks(self, char: str) -> bool:
         """A character that falls back to bytes was too rare in training to be copied."""
         model = self._source.model
-        return super().lacks(char) or any(map(model.is_byte, model.encode(without_surrogates(char))))
+        return super().lacks(char) or any(
+            map(model.is_byte, model.encode(without_surrogates(char)))
+        )
 
 
 class _MarianSide:

@@ -56,7 +56,9 @@ class Documents:
         self.skipped: list[str] = []
         """What could not be read, and why."""
         places = [(str(path), str(path.resolve())) for path in self.paths]
-        self._entry = cache.cache_path("documents", places, encoding, version("trivium"), PASSAGE_BYTES)
+        self._entry = cache.cache_path(
+            "documents", places, encoding, version("trivium"), PASSAGE_BYTES
+        )
         self._index, self._next_scan = Index.load(self._entry), 0.0
         self._lock = threading.Lock()
         self.index()
@@ -131,7 +133,9 @@ class Documents:
             })  # fmt: skip
             self._index.save(self._entry)
         for name, file in self._index.files.items():
-            skipped += [file.error] if file.error else [f"{name}: {p}" for p in file.document.problems]
+            skipped += (
+                [file.error] if file.error else [f"{name}: {p}" for p in file.document.problems]
+            )
         if not self._index.passages and (skipped or any(map(Path.is_dir, self.paths))):
             where = ", ".join(map(str, self.paths))
             raise InputError("; ".join([f"there is no text to read in {where}", *skipped[:5]]))

@@ -56,7 +56,10 @@ class Index:
 
         numbers: dict[str, int] = {}
         corpus = [
-            [numbers.setdefault(term, len(numbers)) for term in search_terms(file.document.text[a:b])]
+            [
+                numbers.setdefault(term, len(numbers))
+                for term in search_terms(file.document.text[a:b])
+            ]
             for file in files.values()
             for a, b in file.passages
         ]
@@ -87,7 +90,9 @@ class Index:
                 zipfile.ZipFile(draft, "w") as archive,
                 tempfile.TemporaryDirectory(dir=path.parent) as folder,
             ):
-                archive.writestr(_MANIFEST, json.dumps({n: asdict(x) for n, x in self.files.items()}))
+                archive.writestr(
+                    _MANIFEST, json.dumps({n: asdict(x) for n, x in self.files.items()})
+                )
                 if self.retriever:
                     self.retriever.save(folder)
                 for part in Path(folder).iterdir():
@@ -111,4 +116,4 @@ class Index:
         scores = self.retriever.get_scores_from_ids(ids)
         matching = np.flatnonzero(scores > 0)
         best = matching[np.argsort(-scores[matching], kind="stable")[:limit]]
-        return [Hit(*self.passages[i], float(scores[i])) for i in best.tolist()]
+        return [Hit._make((*self.passages[i], float(scores[i]))) for i in best.tolist()]

@@ -13,7 +13,9 @@ PASSAGE_BYTES = 700
 """In UTF-8, which evens out the scripts: about 150 tokens of English, or 230 Chinese characters."""
 _STEM_LENGTH = 6
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_TERM = regex.compile(rf"([{_UNSPACED}]+)|[[\p{{L}}\p{{N}}\p{{M}}\u00ad]--[{_UNSPACED}]]+", regex.V1)
+_TERM = regex.compile(
+    rf"([{_UNSPACED}]+)|[[\p{{L}}\p{{N}}\p{{M}}\u00ad]--[{_UNSPACED}]]+", regex.V1
+)
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u00ad]")
 _LAST_SPACE = regex.compile(r"(?r)\s")
 
@@ -28,7 +30,7 @@ def cut_passages(text: str) -> list[Span]:
             passages.append((run[0][0], run[-1][1]))
             run = run[-1:] if len(run) > 1 and 3 * run[-1][2] < PASSAGE_BYTES else []
         run.append((start, end, size))
-    return passages + [(run[0][0], run[-1][1])] if run else passages
+    return [*passages, (run[0][0], run[-1][1])] if run else passages
 
 
 def _short_sentences(text: str) -> Iterator[Span]:

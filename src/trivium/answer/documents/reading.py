@@ -55,7 +55,9 @@ def read_document(path: Path, encoding: str) -> Document:
 
 
 def _joined(
-    stretches: Iterable[tuple[int, str]], unit: Literal["line", "page"], problems: Iterable[str] = ()
+    stretches: Iterable[tuple[int, str]],
+    unit: Literal["line", "page"],
+    problems: Iterable[str] = (),
 ) -> Document:
     texts, starts, numbers, size = [], [], [], 0
     for number, text in stretches:
@@ -83,7 +85,9 @@ def _word_paragraphs(path: Path) -> Iterator[tuple[int, str]]:
     import docx
 
     require_modest_zip(path)
-    return enumerate((text + "\n" for text in _word_blocks(docx.Document(str(path)).element.body)), 1)
+    return enumerate(
+        (text + "\n" for text in _word_blocks(docx.Document(str(path)).element.body)), 1
+    )
 
 
 def _word_blocks(parent: Any) -> Iterator[str]:

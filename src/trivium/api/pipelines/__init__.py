@@ -37,7 +37,9 @@ def pipeline(
 ) -> Pipeline:
     """`model` is a folder, a Hugging Face id or a predictor. `defaults` serve every call."""
     if not isinstance(model, str | os.PathLike | Answerer | Tagger | Translator | None):
-        raise InputError("give the model by its id or folder, not as a loaded `transformers` object")
+        raise InputError(
+            "give the model by its id or folder, not as a loaded `transformers` object"
+        )
     if tokenizer not in (None, model) or framework not in (None, "pt"):
         raise InputError("`tokenizer` can only be the model's own, and `framework` only 'pt'")
     wanted = str(dtype or torch_dtype).removeprefix("torch.")
@@ -56,7 +58,9 @@ def pipeline(
     if pair := _TRANSLATION.fullmatch(task):
         source, target = defaults.get("src_lang", pair[1]), defaults.get("tgt_lang", pair[2])
         languages = {"src_lang": source, "tgt_lang": target}
-        return TranslatePipeline(loaded(Translator, source=source, target=target), defaults | languages)
+        return TranslatePipeline(
+            loaded(Translator, source=source, target=target), defaults | languages
+        )
     raise InputError(
         f"there is no pipeline {task}; there are question-answering, token-classification (or ner) "
         "and translation_xx_to_yy"

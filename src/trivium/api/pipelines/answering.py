@@ -39,11 +39,15 @@ class _Asked(NamedTuple):
 class AnswerPipeline(Pipeline):
     keywords = AnswerKeywords
 
-    def __call__(self, *inputs: Any, question: Any = None, context: Any = None, **keywords: Any) -> Any:
+    def __call__(
+        self, *inputs: Any, question: Any = None, context: Any = None, **keywords: Any
+    ) -> Any:
         settled = self._settle(keywords)
         if len(inputs) == 2 and all(isinstance(text, str) for text in inputs):
             (question, context), inputs = inputs, ()
-        given = _rows(question, context) if not inputs else inputs[0] if len(inputs) == 1 else inputs
+        given = (
+            _rows(question, context) if not inputs else inputs[0] if len(inputs) == 1 else inputs
+        )
         given = [given] if isinstance(given, Mapping) else given
         results = in_the_same_form(given, self._answer(rows_of(given), settled))
         return results[0] if isinstance(results, list) and len(results) == 1 else results
@@ -87,7 +91,9 @@ def _best(asked: _Asked, logits: list[np.ndarray], keywords: AnswerKeywords) -> 
         starts, ends = (chances / chances.sum(0)).T
         no_answer = min(no_answer, float(starts[0] * ends[0]))
         longest = min(keywords.max_answer_len, len(ends) - 1)
-        following = np.lib.stride_tricks.sliding_window_view(np.pad(ends[1:], (0, longest - 1)), longest)
+        following = np.lib.stride_tricks.sliding_window_view(
+            np.pad(ends[1:], (0, longest - 1)), longest
+        )
         table = (starts[1:, None] * following).ravel()
         inside = slice(window.pieces.start, window.pieces.stop)
         spans, words = asked.spans[inside], asked.words[inside]
@@ -100,7 +106,9 @@ def _best(asked: _Asked, logits: list[np.ndarray], keywords: AnswerKeywords) -> 
                 last = np.searchsorted(words, words[last], side="right") - 1
             start, end = int(spans[first, 0]), int(spans[last, 1])
             new = {"score": 0.0, "start": start, "end": end, "answer": asked.context[start:end]}
-            by_text.setdefault(asked.context[start:end].lower(), new)["score"] += float(table[index])
+            by_text.setdefault(asked.context[start:end].lower(), new)["score"] += float(
+                table[index]
+            )
     answers = list(by_text.values())
     if keywords.handle_impossible_answer or not answers:
         answers.append({"score": no_answer, "start": 0, "end": 0, "answer": ""})

@@ -39,7 +39,7 @@ class _Item(NamedTuple):
 class TagPipeline(Pipeline):
     keywords = TagKeywords
 
-    def __call__(self, inputs: Any, **keywords: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, **keywords: Any) -> Any:
         settled = self._settle(keywords)
         if isinstance(inputs, str):
             return next(self._tag([inputs], settled))
@@ -52,22 +52,30 @@ class TagPipeline(Pipeline):
             require_text("`inputs`", text)
             pieces = tokenizer.encode_with_offsets(text)
             every, limit = np.arange(len(pieces.ids)), engine.network.max_tokens
-            return (text, pieces), piece_windows(tokenizer, pieces.ids, every, limit, keywords.stride)
+            return (text, pieces), piece_windows(
+                tokenizer, pieces.ids, every, limit, keywords.stride
+            )
 
         strategy = keywords.aggregation_strategy
         strategy = "simple" if keywords.grouped_entities and strategy == "none" else strategy
         for (text, pieces), logits in engine.logits(map(job, texts)):
             found = self._entities(text, pieces, np.concatenate(logits), strategy) if logits else []
             ignored = keywords.ignore_labels
-            yield [one for one in found if one.get("entity", one.get("entity_group")) not in ignored]
+            yield [
+                one for one in found if one.get("entity", one.get("entity_group")) not in ignored
+            ]
 
-    def _entities(self, text: str, pieces: Pieces, logits: np.ndarray, strategy: str) -> list[dict[str, Any]]:
+    def _entities(
+        self, text: str, pieces: Pieces, logits: np.ndarray, strategy: str
+    ) -> list[dict[str, Any]]:
         tokenizer, names = self.predictor.tokenizer, self.predictor.labels.names
         chances = np.exp(logits - logits.max(1, keepdims=True))
         chances /= chances.sum(1, keepdims=True)
         has_prefix = bool(getattr(tokenizer.backend.model, "continuing_subword_prefix", None))
         items, opens_word = [], []
-        for number, (start, end), own in zip(pieces.ids.tolist(), pieces.offsets.tolist(), chances, strict=True):
+        for number, (start, end), own in zip(
+            pieces.ids.tolist(), pieces.offsets.tolist(), chances, strict=True
+        ):
             is_unknown = number == tokenizer.unknown_id
             word = text[start:end] if is_unknown else tokenizer.backend.id_to_token(number)
             is_spaced = not start or " " in text[start - 1 : start + 1]
@@ -96,7 +104,12 @@ class TagPipeline(Pipeline):
 
     def _joined(self, run: Sequence[_Item], chances: np.ndarray) -> _Item:
         decoder, words = self.predictor.tokenizer.backend.decoder, [item.word for item in run]
-        return _Item(decoder.decode(words) if decoder else " ".join(words), run[0].start, run[-1].end, chances)
+        return _Item(
+            decoder.decode(words) if decoder else " ".join(words),
+            run[0].start,
+            run[-1].end,
+            chances,
+        )
 
 
 def _runs(items: list[_Item], opens: list[bool]) -> Iterator[list[_Item]]:

@@ -33,18 +33,23 @@ class TranslateKeywords(Keywords):
 class TranslatePipeline(Pipeline):
     keywords = TranslateKeywords
 
-    def __call__(self, inputs: Any, **keywords: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, **keywords: Any) -> Any:
         inputs, settled = [inputs] if isinstance(inputs, str) else inputs, self._settle(keywords)
         results = self._translate(rows_of(inputs), settled)
-        return in_the_same_form(inputs, results if isinstance(inputs, list | tuple) else ([x] for x in results))
+        return in_the_same_form(
+            inputs, results if isinstance(inputs, list | tuple) else ([x] for x in results)
+        )
 
-    def _translate(self, texts: Iterable[Any], keywords: TranslateKeywords) -> Iterator[dict[str, str]]:
+    def _translate(
+        self, texts: Iterable[Any], keywords: TranslateKeywords
+    ) -> Iterator[dict[str, str]]:
         translator = self.predictor.for_pair(keywords.src_lang, keywords.tgt_lang)
         route, engine = translator.route, translator.engine
         room = engine.network.max_tokens - len(route.before) - len(route.after)
         changes: Any = {
             "beam": keywords.num_beams,
-            "max_tokens": keywords.max_new_tokens or (keywords.max_length and keywords.max_length - 1),
+            "max_tokens": keywords.max_new_tokens
+            or (keywords.max_length and keywords.max_length - 1),
             "length_penalty": keywords.length_penalty,
             "early_stopping": keywords.early_stopping,
         }
@@ -55,8 +60,8 @@ class TranslatePipeline(Pipeline):
             ids = route.vocabulary.encode(text)
             if len(ids) > room and keywords.truncation in (False, "do_not_truncate"):
                 raise InputError(
-                    f"`inputs` has {len(ids)} tokens and the model reads {room}; give `truncation`, "
-                    "or use Trivium's own translator, which splits text into sentences"
+                    f"`inputs` has {len(ids)} tokens and the model reads {room}; give "
+                    "`truncation`, or use Trivium's own translator, which splits sentences"
                 )
             return None, [route.tokens(ids[:room])]
 

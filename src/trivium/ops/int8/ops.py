@@ -19,7 +19,9 @@ from trivium.text.packing import Indices, Packing
 
 _EMPTY = np.zeros((0, 0), np.float32)
 _NO_PRODUCT = Unfinished(_EMPTY, _EMPTY, _EMPTY, 0)
-_NO_INPUT = Quantised(np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.int32), _EMPTY, _EMPTY, _EMPTY)
+_NO_INPUT = Quantised(
+    np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.int32), _EMPTY, _EMPTY, _EMPTY
+)
 
 
 class _Layer(NamedTuple):

@@ -42,7 +42,7 @@ class Characters(NamedTuple):
     def of(cls, text: str, start: int, stop: int, paragraph_ends: Sequence[int]) -> Self:
         found = _CHARACTER.finditer(text, start, stop)
         rows = ((*m.span(), *_described(m[0])) for m in found)
-        table = np.fromiter(rows, np.dtype((np.int64, 4)))
+        table: Indices = np.fromiter(rows, np.dtype((np.int64, 4))).view(np.int64)
         spaces = [match.start() for match in _SPACE.finditer(text, start, stop)]
         spaced = np.diff(np.searchsorted(spaces, table[:, 0]), append=-1) != 0
         paragraphs = np.searchsorted(paragraph_ends, table[:, 0], side="right")
@@ -130,7 +130,7 @@ class _Stretches:
     def __init__(self, values: Hashes, ends: NDArray[np.bool_], *, by_place: bool = True) -> None:
         self._lasts = np.flatnonzero(ends)
         self._firsts = np.concatenate([[0], self._lasts[:-1] + 1])
-        self._owners = np.cumsum(ends) - ends
+        self._owners: Indices = np.cumsum(ends) - ends
         counted = np.cumsum(np.ones_like(values) if by_place else values != 0, dtype=np.uint64)
         from_start = counted - self.first(counted)
         to_end = counted[self._lasts][self._owners] - counted

@@ -66,7 +66,7 @@ def _targets(sentences: Sequence[Written], chars: Characters) -> tuple[np.ndarra
             marks.append((position, kind, token is sentence.tokens[-1]))
             position += token.space_after
     offsets, kinds, is_last = np.array(marks).T
-    places = np.searchsorted(chars.spans[:, 0], offsets) - 1
+    places: np.ndarray = np.searchsorted(chars.spans[:, 0], np.asarray(offsets)) - 1
     boundaries, ends_sentence = np.zeros((2, len(chars.spans)), np.int64)
     boundaries[places] = kinds
     ends_sentence[places[is_last == 1]] = 1

@@ -65,7 +65,7 @@ class Splitter:
             raise ModelError(f"{checkpoint.name}: {_FILE} is damaged") from error
 
     def save(self, folder: Path) -> None:
-        tensors = {}
+        tensors: dict[str, np.ndarray] = {}
         for name, table in (("word", self.word_weights), ("sentence", self.sentence_weights)):
             used = np.flatnonzero(table.any(1))
             tensors |= {f"{name}_buckets": used.astype(np.int32), f"{name}_weights": table[used]}

@@ -12,7 +12,6 @@ from trivium.translate.documents.plain import subtitle_pieces
 from trivium.translate.documents.units import Unit, filled
 from trivium.translate.results import Translation
 
-
 _SUFFIXES: dict[Format | Literal["table"], str] = {
     "markdown": ".md .markdown",
     "html": ".html .htm .xhtml",

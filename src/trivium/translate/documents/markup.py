@@ -64,7 +64,9 @@ def markdown_pieces(source: str) -> Iterator[Piece]:
             for spans in _soft_wrapped(source, content, starts[token.map[0] :], position):
                 text = " ".join(source[a:b] for a, b in spans)
                 escape = partial(re.sub, r"[|<]" if row else "<(?=[A-Za-z/])", r"\\\g<0>")
-                unit = marked_up(split_markup(_INLINE_MARKUP, text), n_above + token.map[0] + 1, escape)
+                unit = marked_up(
+                    split_markup(_INLINE_MARKUP, text), n_above + token.map[0] + 1, escape
+                )
                 unit.breaks = [source[a:b] for (_, a), (b, _) in pairwise(spans)]
                 if is_prose(unit):
                     yield from (source[position : spans[0][0]], unit)

@@ -43,7 +43,9 @@ def marked_up(
 ) -> Unit:
     """From stretches, each with whether it is markup."""
     shield = Shield()
-    parts = [shield.hide(text) if hidden else shield.admit(text) for text, hidden in stretches if text]
+    parts = [
+        shield.hide(text) if hidden else shield.admit(text) for text, hidden in stretches if text
+    ]
     return Unit("".join(parts), line, shield, escape)
 
 

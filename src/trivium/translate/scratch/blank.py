@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,10 +26,12 @@ _MAX_WORDS = 30_000
 _END_ID, _UNKNOWN_ID = 0, 1
 
 
-def write_vocabulary(folder: Path, recipe: TranslateRecipe, sample: Sequence[Pair]) -> tuple[int, int]:
+def write_vocabulary(
+    folder: Path, recipe: TranslateRecipe, sample: Sequence[Pair]
+) -> tuple[int, int]:
     """The numbers of source and of target pieces. A Transformer has one vocabulary for both."""
     texts = [pair.source for pair in sample], [pair.target for pair in sample]
-    options = {"joint": recipe.architecture == "transformer", "lowercase": recipe.lowercase}
+    options: Any = {"joint": recipe.architecture == "transformer", "lowercase": recipe.lowercase}
     settings: dict[str, object] = {"eos_token": END, "unk_token": UNKNOWN, "pad_token": PADDING}
     if recipe.vocabulary == "words":
         size = recipe.pieces or _MAX_WORDS
@@ -51,7 +54,11 @@ def write_settings(folder: Path, recipe: TranslateRecipe, sizes: tuple[int, int]
         raise InputError(f"`width` is {recipe.width}, which `heads` ({recipe.heads}) must divide")
     describe = marian_settings if recipe.architecture == "transformer" else gru_settings
     write_json(folder / "config.json", describe(recipe.model_dump(), sizes, N_POSITIONS) | ids)
-    search = {"num_beams": 4, "max_length": N_POSITIONS, "bad_words_ids": [[padding], [_UNKNOWN_ID]]}
+    search = {
+        "num_beams": 4,
+        "max_length": N_POSITIONS,
+        "bad_words_ids": [[padding], [_UNKNOWN_ID]],
+    }
     write_json(folder / "generation_config.json", ids | search)
 
 
@@ -75,8 +82,10 @@ def initialise(network: nn.Module) -> None:
 
 @torch.no_grad()
 def adopt_vectors(embeddings: Tensor, pieces: dict[int, str], path: str) -> str:
-    """Give each piece its fastText vector, at the embeddings' own scale, and say how many had one."""
-    words = {i: p.removeprefix("▁") for i, p in pieces.items() if not p.startswith("<") and p != "▁"}
+    """Give each piece its fastText vector, at the embeddings' scale, and say how many had one."""
+    words = {
+        i: p.removeprefix("▁") for i, p in pieces.items() if not p.startswith("<") and p != "▁"
+    }
     vectors, n_listed = read_vectors(path, set(words.values()))
     if not vectors:
         raise InputError(f"{path} has a vector for no word of the vocabulary")

@@ -1,4 +1,4 @@
-"""fastText vectors, in `.vec` or `.bin`. Libraries load all 7 GB; this keeps only what is wanted."""
+"""fastText vectors, in `.vec` or `.bin`. Libraries load all 7 GB; this keeps what is wanted."""
 
 import gzip
 import struct

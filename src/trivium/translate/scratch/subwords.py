@@ -28,7 +28,9 @@ def write_subwords(
     rules.unlink()
 
     sizes = []
-    for side, file, model in zip(("source", "target"), ("vocab", "target_vocab"), models, strict=True):
+    for side, file, model in zip(
+        ("source", "target"), ("vocab", "target_vocab"), models, strict=True
+    ):
         (folder / f"{side}.spm").write_bytes(model)
         processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         pieces = [*map(processor.id_to_piece, range(len(processor))), PADDING]
