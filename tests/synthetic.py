@@ -5,9 +5,7 @@ import random
 
 PEOPLE, PLACES = ["Ana", "Bo Li", "Cy"], ["Rome", "Oslo", "New York"]
 FILLERS = ["the", "and", "of", "in", "was", "a"]
-NUMBERS = dict(
-    zip(["un", "deux", "trois", "quatre", "cinq", "six"], ["one", "two", "three", "four", "five", "six"], strict=True)
-)
+NUMBERS = dict(un="one", deux="two", trois="three", quatre="four", cinq="five", six="six")  # noqa: C408
 
 
 def entity_sentences(count, seed=0):
@@ -30,7 +28,7 @@ def treebank(count, seed=0):
     """With a contraction that changes form, one that does not, and stops without a space."""
     chance, blocks = random.Random(seed), []
     for _ in range(count):
-        tokens = [("Ana", [("Ana", "PROPN")])] + chance.choices(
+        tokens = chance.choices(
             [
                 ("du", [("de", "ADP"), ("le", "DET")]),
                 ("don't", [("do", "AUX"), ("n't", "PART")]),
@@ -39,6 +37,7 @@ def treebank(count, seed=0):
             ],
             k=chance.randint(2, 6),
         )
+        tokens.insert(0, ("Ana", [("Ana", "PROPN")]))
         lines, number = [], 1
         for i, (form, words) in enumerate([*tokens, (".", [(".", "PUNCT")])]):
             misc = "SpaceAfter=No" if i == len(tokens) - 1 else "_"

@@ -27,7 +27,7 @@ def test_candidates_are_distinct_slices_of_the_context(answerer, context):
 def planted(answerer, context, start, end, null=0.0):
     """The answer when every window gives 5 to the pieces at these characters and 0 to the rest."""
     reading = answerer.reader.prepare(Question("What?", context))
-    [(_, passage, windows)] = reading.documents
+    [(_, passage, windows)] = reading.excerpts
     spans = passage.units[np.minimum(passage.first_units, len(passage.units) - 1)]
     per_piece = 5.0 * ((spans[:, :1] <= [start, end - 1]) & (spans[:, 1:] > [start, end - 1]))
     logits = [np.vstack([[null, null], per_piece[w.pieces]]).astype(np.float32) for w in windows]

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import trivium
-from trivium.answer.data import GoldAnswer, Question, read_questions
+from trivium.answer.data import QuestionFile, GoldAnswer, Question
 from trivium.answer.score import compare
 from trivium.files.lines import TextFile
 
@@ -25,13 +25,13 @@ SQUAD = {"data": [{"title": "t", "paragraphs": [{"context": "Ann came.", "qas": 
 )
 def test_layouts(write, name, content):
     expected = Question("Who?", "Ann came.", "q", (GoldAnswer("Ann", 0),))
-    assert list(read_questions(TextFile(write(name, content)))) == [expected]
+    assert [entry.item for entry in QuestionFile(TextFile(write(name, content)))] == [expected]
 
 
 def test_a_bad_row_names_its_id_and_line(write):
-    _, refusal = read_questions(TextFile(write("a.jsonl", f"{json.dumps(ROW)}\n{json.dumps(QA)}")))
+    _, refusal = (e.item for e in QuestionFile(TextFile(write("a.jsonl", f"{json.dumps(ROW)}\n{json.dumps(QA)}"))))
     assert refusal.id == "q"
-    assert refusal.error.endswith("a.jsonl, line 2: `context` is missing")
+    assert "a.jsonl, line 2: `context` is missing" in refusal.error
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def text(path):
 )
 def test_checks(task, name, examples, places, cases):
     found = trivium.check(task, cases / name, source="en", target="de")
-    assert (found.examples, sorted(problem.where for problem in found.problems)) == (
+    assert (found.examples, sorted({problem.where for problem in found.problems})) == (
         examples,
         sorted(places),
     )

@@ -40,7 +40,8 @@ def test_questions(write):
 
 
 def test_words(write, command):
-    text = "Ana B-PER\nran O\n\nin O\nOslo I-LOC\n\nbad\nrow O\n\nCy B-PER\nLi b-per\nran O\nto O\nRome B-LOC\n"
+    text = "Ana B-PER\nran O\n\nin O\nOslo I-LOC\n\nbad\nrow O\n\n"
+    text += "Cy B-PER\nLi b-per\nran O\nto O\nRome B-LOC\n"
     code, out, _ = command("check", "tag", write("a.conll", text), "--json")
     found = json.loads(out)
     assert (code, found["examples"]) == (2, 3)

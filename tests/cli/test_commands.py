@@ -20,7 +20,7 @@ def test_help_does_not_import_pytorch():
         (["tag", "--text", "a", "--model", "./nowhere"], "no model folder"),
         (["translate", "--text", "a"], "--from and --to"),
         (["answer"], "give a question"),
-        (["evaluate", "tag", "a.conll"], "either a model or"),
+        (["evaluate", "tag", "a.conll"], "give --model or"),
     ],
 )
 def test_bad_usage_is_one_line_and_exit_2(command, arguments, message):

@@ -40,7 +40,7 @@ def test_windows_read_each_first_piece_once(tagger):
 @pytest.mark.parametrize(("lines", "sizes"), [(False, [4, 2, 1]), (True, [2, 4, 1])])
 def test_a_line_break_is_a_space_unless_lines_are_asked_for(lines, sizes):
     text = "We went\r\nhome. It rained\r\n \r\nEnd"
-    assert [len(words) for words in split_text(text, lines=lines)] == sizes
+    assert [len(one.words) for one in split_text(text, lines=lines)] == sizes
 
 
 @pytest.mark.hub

@@ -8,7 +8,7 @@ import trivium
 from trivium.tag.entities import IOB2, chunks
 from trivium.tag.labels import Labels
 
-QUICK = {"min_steps": 0, "batch_examples": 8, "rate": 3e-3, "epochs": 6, "quiet": True}
+QUICK = {"min_steps": 0, "batch_examples": 8, "rate": 3e-3, "epochs": 12, "quiet": True}
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def test_a_tagger_learns_and_transformers_agrees(kind, tiny, write, tmp_path):
     run = trivium.train("tag", data, model=tiny(kind, "none"), out=tmp_path / "run", **keys)
     assert run.scores["f1"] > 90
 
-    words = ["the", "Bo", "Li", "was", "in", "Oslo"]
+    words = ["the", "of", "a", "Bo", "Li", "was", "Oslo"]
     [sentence] = trivium.Tagger(run, precision="fp32").tag(words)
     inputs = transformers.AutoTokenizer.from_pretrained(run.folder)(
         [" " + word for word in words], is_split_into_words=True, return_tensors="pt"

@@ -39,14 +39,18 @@ def shout(write):
     [
         (
             "a.md",
-            "---\ntitle: a\n---\n# A TITLE #\n\n> ONE **TWO** `code` AND\r\n> [A LINK](http://a.b/c_d).\n\n"
+            "---\ntitle: a\n---\n# A TITLE #\n\n> ONE **TWO** `code`\r\n"
+            "> AND [A LINK](http://a.b/c_d).\n\n"
             "```py\nx = 'y'\n```\n\n    indented\n\n- [ ] AN ITEM  \n  BROKEN\n1. ![ALT](a.png)\n\n"
-            '| A | B |\n|---|---|\n| C \\| D | `e` |\n\n[ref]: http://a.b\n\n<div class="x">\nHI\n</div>\n',
+            '| A | B |\n|---|---|\n| C \\| D | `e` |\n\n'
+            '[ref]: http://a.b\n\n<div class="x">\nHI\n</div>\n',
         ),
         (
             "a.html",
-            '<!doctype html><title>A &amp; B</title><style>p {a: b}</style>\n<p class="x">\n  ONE <b>TWO</b>, '
-            '<code>x &lt; y</code><!-- note --> &lt;THREE&gt;\n</p><pre>keep\n it</pre><p translate="no">brand</p>',
+            '<!doctype html><title>A &amp; B</title><style>p {a: b}</style>\n'
+            '<p class="x">\n  ONE <b>TWO</b>, '
+            '<code>x &lt; y</code><!-- note --> &lt;THREE&gt;\n</p>'
+            '<pre>keep\n it</pre><p translate="no">brand</p>',
         ),
         (
             "a.srt",
@@ -55,7 +59,8 @@ def shout(write):
         ),
         (
             "a.json",
-            '{ "key" : ["SAY \\"HI\\" <b>NOW</b>", 1.50, null],\n"icon": "img/a.png", "a": {"b": "É"}}',
+            '{ "key" : ["SAY \\"HI\\" <b>NOW</b>", 1.50, null],\n'
+            '"icon": "img/a.png", "a": {"b": "É"}}',
         ),
     ],
 )

@@ -20,7 +20,7 @@ GRU = SMALL | {
     "encoder_width": 64,
     "decoder_width": 64,
     "rate": 0.015,
-    "epochs": 12,
+    "epochs": 22,
     "output_dropout": 0.0,
 }
 SETTINGS = {

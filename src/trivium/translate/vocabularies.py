@@ -54,13 +54,13 @@ class MarianVocabulary(PairVocabulary):
         self.unknown_id = self._source.unknown_id
 
     def encode(self, text: str) -> list[int]:
-        return self._source.numbered(self._source.model.encode(without_surrogates(text), str))
+        return self._source.numbered(self._source.model.encode(without_surrogates(text), out_type=str))
 
     def encode_pairs(self, sources: list[str], targets: list[str]) -> Encoded:
         source, target = self._source, self._target
         return (
-            map(source.numbered, source.model.encode(sources, str)),
-            map(target.numbered, target.model.encode(targets, str)),
+            map(source.numbered, source.model.encode(sources, out_type=str)),
+            map(target.numbered, target.model.encode(targets, out_type=str)),
         )
 
     def decode(self, ids: Sequence[int]) -> str:
