@@ -119,6 +119,7 @@ def test_tags_keep_their_order_and_their_spacing():
     masked, literals = mask("a <b>big</b> cat", [(2, 5), (8, 12)])
     assert masked == "a X1 big X2 cat"
     assert unmask("un X1 gros X2 chat", literals) == "un <b>gros</b> chat"
+    assert unmask("un gros X1 X2 chat", literals) is None
     assert unmask("un X2 gros X1 chat", literals) is None
 
 

@@ -1,5 +1,6 @@
 """Checking labelled questions before they are trained on."""
 
+import reprlib
 from collections.abc import Hashable, Iterator
 
 from trivium.answer.data import Question, QuestionFile
@@ -11,6 +12,9 @@ from trivium.errors import InputError
 from trivium.files.lines import TextFile
 from trivium.scoring.findings import Findings
 from trivium.text.words import plain, visible_length
+
+_QUOTE = reprlib.Repr()
+_QUOTE.maxstring = 60
 
 
 def check_questions(data: TextFile, dev: TextFile | None, documents: Documents | None) -> Findings:
@@ -67,10 +71,11 @@ def _located(where: str, question: Question, found: Findings) -> list[dict[str, 
     context, answers = str(question.context), []
     for answer in dict.fromkeys(question.answers or ()):
         if (place := locate(context, answer)) is None:
-            found.report(where, "answer not in the context", repr(answer.text))
+            found.report(where, "answer not in the context", _QUOTE.repr(answer.text))
             continue
         if place.moved:
-            detail = f"{answer.text!r} is not at {answer.start}; repaired to {place.start}"
+            start = place.start - (len(answer.text) - len(answer.text.lstrip()))
+            detail = f"{_QUOTE.repr(answer.text)} is not at {answer.start}; repaired to {start}"
             found.report(where, "wrong answer start", detail)
         answers.append({"text": context[place.start : place.end], "answer_start": place.start})
     return answers

@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from unicodedata import normalize
 
 from trivium.answer.data import GoldAnswer
 from trivium.text.sentences import trimmed
@@ -25,8 +26,9 @@ def locate(context: str, answer: GoldAnswer) -> Located | None:
         and context.startswith(answer.text, answer.start)
     ):
         return Located(*trimmed(context, answer.start, answer.start + len(answer.text)), False)
-    # Exports change line ends and spacing, and people who type answers change their case.
-    pattern = r"\s+".join(map(re.escape, answer.text.split()))
+    # Exports change line ends, spacing and accents, and people who type answers change their case.
+    spellings = {answer.text, normalize("NFC", answer.text), normalize("NFD", answer.text)}
+    pattern = "|".join(r"\s+".join(map(re.escape, text.split())) for text in sorted(spellings))
     for flags in (re.NOFLAG, re.IGNORECASE):
         if spans := [match.span() for match in re.finditer(pattern, context, flags)]:
             if answer.start is None:

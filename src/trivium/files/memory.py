@@ -49,7 +49,8 @@ def open_data(
 def rows_of(data: Any) -> Iterator[Any]:
     """The rows of a data frame or a data set as dicts; of anything else, its items."""
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
-        raise InputError(f"expected an iterable of inputs, not one {type(data).__name__}")
+        kind = "string" if isinstance(data, str) else type(data).__name__
+        raise InputError(f"expected an iterable of inputs, not one {kind}")
     if hasattr(data, "iter_rows"):  # Polars
         return data.iter_rows(named=True)
     if hasattr(data, "iterrows"):  # pandas

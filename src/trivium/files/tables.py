@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trivium.errors import InputError
 from trivium.files.limits import MAX_LINE_CHARACTERS
@@ -116,7 +116,10 @@ def _text_rows(file: TextFile, unread: Iterator[str]) -> tuple[str, Iterator[Row
     if delimiter == "\t" and not _uses_quoting("".join(sample)):
         cells = (split_ending(line)[0].split("\t") for line in lines)
         return delimiter, (Row(*numbered) for numbered in enumerate(cells, 1))
-    return delimiter, _quoted_rows(file, lines, delimiter)
+    first = next((line for line in sample if delimiter in line), "")
+    is_spaced = first.count(delimiter) == first.count(delimiter + " ") > 0  # typed as "a, b, c"
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+    return delimiter, _quoted_rows(file, reader)
 
 
 def _regular_rows(sample: list[str], delimiter: str) -> int:
@@ -135,8 +138,8 @@ def _uses_quoting(text: str) -> bool:
     return '"' not in bare and (needed or not any(map(str.isalpha, bare)))
 
 
-def _quoted_rows(file: TextFile, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    reader, line = csv.reader(lines, delimiter=delimiter, strict=True), 1
+def _quoted_rows(file: TextFile, reader: Any) -> Iterator[Row]:
+    line = 1
     try:
         for cells in reader:
             yield Row(line, cells)

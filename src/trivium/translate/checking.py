@@ -67,7 +67,7 @@ def _swapped(pairs: Sequence[Pair]) -> Iterator[tuple[int, str, str]]:
         here, there = counts[own][grams] - 1, counts[1 - own][grams]
         odds = np.log((there + 0.5) / (here + 0.5)) + (balance if own else -balance)
         leanings.append(np.bincount(owners, odds * (here + there > 0), len(pairs)))
-    is_swapped = (np.minimum(*leanings) > 0) & (leanings[0] + leanings[1] > _SWAP_EVIDENCE)
+    is_swapped = (np.minimum(*leanings) > _SWAP_EVIDENCE / 4) & (sum(leanings) > _SWAP_EVIDENCE)
     for i in np.flatnonzero(is_swapped).tolist():
         yield i, "swapped sides", "each looks like the other's language"
 

@@ -25,7 +25,8 @@ _LITERAL = regex.compile(
         r"</?[A-Za-z_][\w:-]*(?:\s+[\w:-]+=[^<>]{0,300})?\s*/?>",
     ])
 )  # fmt: skip
-_ORDERED = regex.compile(rf"[{MARKUP}<]|%[^(]|\{{\}}")
+_MARKUP = regex.compile(f"[{MARKUP}<]")
+_ORDERED = regex.compile(rf"{_MARKUP.pattern}|%[^(]|\{{\}}")
 """Tags, and placeholders that are filled in by their position."""
 _LETTER = regex.compile(r"\p{L}")
 _PLAIN_PUNCTUATION = dict(zip("‘’‚‹›“”„«»–—‐‑−", "'''''\"\"\"\"\"-----", strict=True))
@@ -66,7 +67,9 @@ class Literal(NamedTuple):
     text: str
     glued_left: bool
     glued_right: bool
-    """Whether it touches a word, so that its stand-in needed a space that is not to stay."""
+    """Whether it touched its neighbour, so that a space beside its stand-in is not to stay."""
+    words_around: tuple[bool, bool]
+    """For markup, whether words came before and after. Lost, they would leave a tag empty."""
 
 
 def mask(text: str, spans: list[Span]) -> tuple[str, dict[str, Literal]]:
@@ -74,9 +77,13 @@ def mask(text: str, spans: list[Span]) -> tuple[str, dict[str, Literal]]:
     names = (name for n in count(1) if (name := f"X{n}") not in text)
     literals, masked, position = {}, "", 0
     for (start, end), name in zip(spans, names, strict=False):
-        left, right = text[start - 1 : start].isalnum(), text[end : end + 1].isalnum()
-        literals[name] = Literal(text[start:end], left, right)
-        masked += text[position:start] + " " * left + name + " " * right
+        left, right = text[start - 1 : start].strip(), text[end : end + 1].strip()
+        if _MARKUP.search(literal := text[start:end]):
+            around = has_letters(text[position:start]), has_letters(text[end:])
+            literals[name] = Literal(literal, bool(left), bool(right), around)
+        else:
+            literals[name] = Literal(literal, left.isalnum(), right.isalnum(), (False, False))
+        masked += text[position:start] + " " * left.isalnum() + name + " " * right.isalnum()
         position = end
     return masked + text[position:], literals
 
@@ -90,9 +97,13 @@ def unmask(text: str, literals: dict[str, Literal]) -> str | None:
     ordered = [name for name, literal in literals.items() if _ORDERED.search(literal.text)]
     if sorted(found) != sorted(literals) or [name for name in found if name in ordered] != ordered:
         return None
+    has_words = list(map(has_letters, names.split(text)[::4]))
+    for i, name in enumerate(found):
+        if any(map(bool.__gt__, literals[name].words_around, has_words[i : i + 2])):
+            return None
 
     def restored(match: regex.Match[str]) -> str:
-        literal, left, right = literals[match[2]]
+        literal, left, right, _ = literals[match[2]]
         return match[1] * (not left) + literal + (match[3] or "") * (not right)
 
     return names.sub(restored, text)
