@@ -1,7 +1,6 @@
 """Time Trivium and its peers in turn on the same input, or run the quality gate on whole files."""
 
 import argparse
-import platform
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,16 +8,18 @@ from typing import Any
 from benchmarks.contenders import Contender, Work
 from benchmarks.peers.encoders import ENCODER_PEERS
 from benchmarks.peers.translators import TRANSLATION_PEERS
+from benchmarks.printing import cpu_name, table
 from benchmarks.workloads import DATA, WORKLOADS, Trivium, Workload
 from trivium.files import cache
 from trivium.settings import Settings
 
 _MAX_LOSS = 0.3
+_LONE_SIZE = 30
 
 
-def race(workload: Workload, data: Path, size: int | None, n_rounds: int) -> None:
+def race(workload: Workload, data: Path, size: int | None, n_rounds: int, *, lone: bool) -> None:
     examples = workload.examples(data)
-    size = min(size or workload.size, len(examples))
+    size = min(size or (_LONE_SIZE if lone else workload.size), len(examples))
     inputs, gold = map(list, zip(*examples[:: len(examples) // size][:size], strict=True))
     exact = workload.predictor("fp32")
     sequences = [tokens for _, own in workload.jobs(exact, inputs) for tokens in own]
@@ -28,6 +29,7 @@ def race(workload: Workload, data: Path, size: int | None, n_rounds: int) -> Non
         Settings().n_threads,
         sequences,
         getattr(workload, "beam", 1),
+        lone,
     )
 
     is_translation = workload.task == "translate"
@@ -43,29 +45,32 @@ def race(workload: Workload, data: Path, size: int | None, n_rounds: int) -> Non
 
     reference = _reference(workload, inputs)
     print(f"{size} {workload.unit}; fp32 scores {workload.score(gold, reference):.2f}\n")
-    _row(
-        "engine",
-        "set-up",
-        f"{workload.unit}/s",
-        workload.metric,
-        "same as fp32",
-        "peak MB",
-        "Trivium's ratio",
-    )
-    _row(*["---"] * 7)
-    for contender in contenders:
+
+    def row(contender: Contender) -> list[str]:
         results, peak = contender.outputs, contender.finish()
         if contender is not contenders[0]:
             results = workload.peer_results(exact, inputs, results)
-        _row(
+        return [
             contender.engine.name,
             contender.set_up,
-            f"{size / contender.seconds:.1f}",
+            f"{1000 * contender.seconds if lone else size / contender.seconds:.1f}",
             f"{workload.score(gold, results):.2f}",
             f"{workload.same(results, reference):.2f}%",
             "?" if peak is None else f"{peak:.0f}",
             f"{contender.seconds / contenders[0].seconds:.2f}",
-        )
+        ]
+
+    speed = "median ms" if lone else f"{workload.unit}/s"
+    header = [
+        "engine",
+        "set-up",
+        speed,
+        workload.metric,
+        "same as fp32",
+        "peak MB",
+        "Trivium's ratio",
+    ]
+    table(header, map(row, contenders))
 
 
 def gate(workload: Workload, data: Path, precision: str) -> bool:
@@ -92,24 +97,6 @@ def _reference(workload: Workload, inputs: list[Any]) -> list[Any]:
     )
 
 
-def _row(*cells: str) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def cpu_name() -> str:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().partition("\n\n")[0].splitlines() if info.exists() else []
-    fields = {
-        key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)
-    }
-    features = sorted(
-        {"avx2", "avx512_vnni", "amx_int8"}.intersection(fields.get("flags", "").split())
-    )
-    name = fields.get("model name", platform.processor())
-    family = fields.get("cpu family", "?")
-    return f"{name} (family {family}; {', '.join(features)}), {Settings().n_threads} cores"
-
-
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(WORKLOADS)}; all by default")
@@ -119,6 +106,7 @@ def main() -> int:
     parser.add_argument(
         "--gate", nargs="?", const="auto", metavar="PRECISION", help="run the quality gate"
     )
+    parser.add_argument("--lone", action="store_true", help="time one request at a time")
     options = parser.parse_args()
     if unknown := set(options.names) - set(WORKLOADS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
@@ -131,7 +119,7 @@ def main() -> int:
         if options.gate:
             passed &= gate(WORKLOADS[name], options.data, options.gate)
         else:
-            race(WORKLOADS[name], options.data, options.size, options.rounds)
+            race(WORKLOADS[name], options.data, options.size, options.rounds, lone=options.lone)
     return 0 if passed else 1
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, Protocol
 
 from trivium.files.cache import cache_path
@@ -24,6 +25,8 @@ class Work:
     sequences: list[Tokens]
     """What the network must read, for the peers."""
     beam: int = 1
+    lone: bool = False
+    """Inputs come one at a time, and each may use every core."""
 
 
 class Engine(Protocol):
@@ -38,7 +41,7 @@ class Engine(Protocol):
 class Contender:
     def __init__(self, engine: Engine, work: Work, inputs: list[Any], sample: list[Any]) -> None:
         """Convert the model, and find the engine's fastest set-up on `sample`."""
-        self.engine, self.inputs = engine, inputs
+        self.engine, self.inputs, self._lone = engine, inputs, work.lone
         self.seconds = float("inf")
         self.outputs: list[Any] = []
         folder = cache_path("benchmarks", engine.name, work.folder)
@@ -53,7 +56,7 @@ class Contender:
         self._process.submit(_start, engine, work, folder, self.set_up, sample).result()
 
     def take_turn(self) -> None:
-        seconds, self.outputs = self._process.submit(_timed, self.inputs).result()
+        seconds, self.outputs = self._process.submit(_timed, self.inputs, self._lone).result()
         self.seconds = min(self.seconds, seconds)
 
     def finish(self) -> float | None:
@@ -77,7 +80,7 @@ def _tune(engine: Engine, work: Work, folder: Path, sample: list[Any]) -> str:
     seconds = {}
     for name, run in engine.set_ups(work, folder):
         run(sample[::4])
-        seconds[name] = _timed(sample, run)[0]
+        seconds[name] = _timed(sample, work.lone, run)[0]
     return min(seconds, key=seconds.__getitem__)
 
 
@@ -89,7 +92,10 @@ def _start(engine: Engine, work: Work, folder: Path, set_up: str, sample: list[A
     _chosen[0](sample)
 
 
-def _timed(inputs: list[Any], run: Run | None = None) -> tuple[float, list[Any]]:
+def _timed(inputs: list[Any], lone: bool, run: Run | None = None) -> tuple[float, list[Any]]:
+    if lone:
+        seconds, outputs = zip(*(_timed([one], False, run) for one in inputs), strict=True)
+        return median(seconds), [output for [output] in outputs]
     start = time.perf_counter()
     outputs = (run or _chosen[0])(inputs)
     return time.perf_counter() - start, outputs

@@ -24,14 +24,12 @@ def _padded(sequences: list[Tokens]) -> Inputs:
     return dict(zip(_NAMES, (batch.ids[rows], mask.astype(np.int64)), strict=True))
 
 
-def _set_ups(
-    name: str, infer: Callable[[Inputs], Any], n_streams: int
-) -> Iterator[tuple[str, Run]]:
-    pool = ThreadPoolExecutor(n_streams)
+def _set_ups(name: str, infer: Callable[[Inputs], Any], work: Work) -> Iterator[tuple[str, Run]]:
+    spread: Any = map if work.lone else ThreadPoolExecutor(work.n_threads).map
 
     def run(batch_tokens: int, sequences: list[Tokens]) -> list[np.ndarray]:
         batches = group_by_length([len(s.ids) for s in sequences], max_tokens=batch_tokens)
-        outputs = pool.map(lambda batch: infer(_padded([sequences[i] for i in batch])), batches)
+        outputs = spread(lambda batch: infer(_padded([sequences[i] for i in batch])), batches)
         logits = {
             i: row
             for b, out in zip(batches, outputs, strict=True)
@@ -39,7 +37,7 @@ def _set_ups(
         }
         return [logits[i][tokens.read] for i, tokens in enumerate(sequences)]
 
-    for batch_tokens in _BATCH_TOKENS:
+    for batch_tokens in _BATCH_TOKENS[: 1 if work.lone else None]:
         size = "batches of one" if batch_tokens == 1 else f"{batch_tokens}-token batches"
         yield f"{name}, {size}", partial(run, batch_tokens)
 
@@ -84,7 +82,7 @@ class Transformers:
 
         from trivium.ops.cpu import has_fast_bf16
 
-        torch.set_num_threads(1)
+        torch.set_num_threads(work.n_threads if work.lone else 1)
         dtype = "bfloat16" if has_fast_bf16() else "float32"
         model = _torch_model(work, dtype=dtype, attn_implementation="sdpa")
 
@@ -92,7 +90,7 @@ class Transformers:
             with torch.inference_mode():
                 return model(*map(torch.from_numpy, inputs.values())).float().numpy()
 
-        return _set_ups(dtype, infer, work.n_threads)
+        return _set_ups(dtype, infer, work)
 
 
 @dataclass
@@ -122,6 +120,7 @@ class OpenVino:
 
         def compiled(settings: dict[str, Any]) -> Callable[[Inputs], Any]:
             streams = {"PERFORMANCE_HINT": "THROUGHPUT", "NUM_STREAMS": work.n_threads}
+            streams = {"PERFORMANCE_HINT": "LATENCY"} if work.lone else streams
             model, own = (
                 ov.Core().compile_model(folder / "model.xml", "CPU", streams | settings),
                 local(),
@@ -136,11 +135,9 @@ class OpenVino:
 
             return infer
 
-        yield from _set_ups("default floats", compiled({}), work.n_threads)
+        yield from _set_ups("default floats", compiled({}), work)
         if self.int8:
-            yield from _set_ups(
-                "fp32 floats", compiled({"INFERENCE_PRECISION_HINT": "f32"}), work.n_threads
-            )
+            yield from _set_ups("fp32 floats", compiled({"INFERENCE_PRECISION_HINT": "f32"}), work)
 
 
 class OnnxRuntime:
@@ -175,11 +172,11 @@ class OnnxRuntime:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = work.n_threads if work.lone else 1
         session = onnxruntime.InferenceSession(
             folder / "model.onnx", options, ["CPUExecutionProvider"]
         )
-        return _set_ups("dynamic", lambda inputs: session.run(None, inputs)[0], work.n_threads)
+        return _set_ups("dynamic", lambda inputs: session.run(None, inputs)[0], work)
 
 
 ENCODER_PEERS = (OpenVino(int8=True), OpenVino(int8=False), OnnxRuntime(), Transformers())

@@ -24,8 +24,12 @@ class CTranslate2:
 
         pieces = json.loads((folder / "shared_vocabulary.json").read_bytes())
         ids = {piece: i for i, piece in enumerate(pieces)}
+        n_streams = 1 if work.lone else work.n_threads
         translator = ctranslate2.Translator(
-            str(folder), compute_type="int8", inter_threads=work.n_threads, intra_threads=1
+            str(folder),
+            compute_type="int8",
+            inter_threads=n_streams,
+            intra_threads=work.n_threads // n_streams,
         )
 
         def run(batch_size: int, sequences: list[Tokens]) -> list[list[int]]:
@@ -35,7 +39,7 @@ class CTranslate2:
             )
             return [[ids[piece] for piece in result.hypotheses[0]] for result in results]
 
-        for batch_size in (8, 16, 32, 64, 128):
+        for batch_size in (1,) if work.lone else (8, 16, 32, 64, 128):
             yield f"batches of {batch_size}", partial(run, batch_size)
 
 

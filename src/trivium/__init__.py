@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from trivium.api.check import check as check
     from trivium.api.downloads import download as download
     from trivium.api.evaluate import evaluate as evaluate
+    from trivium.api.export import export as export
     from trivium.api.pipelines import pipeline as pipeline
+    from trivium.api.shrink import shrink as shrink
     from trivium.api.train import Run as Run
     from trivium.api.train import find_lr as find_lr
     from trivium.api.train import train as train
@@ -35,7 +37,9 @@ _NAMES = {
     "api.check": ["check"],
     "api.downloads": ["download"],
     "api.evaluate": ["evaluate"],
+    "api.export": ["export"],
     "api.pipelines": ["pipeline"],
+    "api.shrink": ["shrink"],
     "api.train": ["Run", "find_lr", "train"],
     "errors": ["InputError", "ModelError", "TrainingError", "TriviumError"],
     "tag.predictor": ["Tagger"],

@@ -9,6 +9,7 @@ from trivium.errors import InputError
 Task = Literal["answer", "tag", "translate"]
 NoAnswer = Literal["auto", "on", "off"]
 DocumentFormat = Literal["text", "markdown", "html", "srt", "po", "xliff", "json"]
+Engine = Literal["onnx", "ctranslate2"]
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "int8", "bf16", "fp16", "fp32"]
 
@@ -29,10 +30,9 @@ class Settings:
     def n_threads(self) -> int:
         if self.threads:
             return self.threads
-        n_cores = (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        )
-        return max((n_cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)  # torchrun's
+        from loky import cpu_count  # it honours CPU affinity and a container's quota
+
+        return max(cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)  # torchrun's
 
 
 def require_choice(name: str, value: object, choices: object) -> None:

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import trivium
-from trivium.answer.data import QuestionFile, GoldAnswer, Question
+from trivium.answer.data import GoldAnswer, Question, QuestionFile
 from trivium.answer.score import compare
 from trivium.files.lines import TextFile
 
@@ -29,7 +29,10 @@ def test_layouts(write, name, content):
 
 
 def test_a_bad_row_names_its_id_and_line(write):
-    _, refusal = (e.item for e in QuestionFile(TextFile(write("a.jsonl", f"{json.dumps(ROW)}\n{json.dumps(QA)}"))))
+    _, refusal = (
+        e.item
+        for e in QuestionFile(TextFile(write("a.jsonl", f"{json.dumps(ROW)}\n{json.dumps(QA)}")))
+    )
     assert refusal.id == "q"
     assert "a.jsonl, line 2: `context` is missing" in refusal.error
 

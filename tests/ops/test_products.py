@@ -1,17 +1,20 @@
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 import torch
 
-from trivium.ops import Linear, cpu
+from trivium.ops import Linear, board, cpu
+from trivium.runtime.streams import Streams
+from trivium.text.packing import Tokens
 
 if not cpu.has_int8_path():
     pytest.skip("this CPU has no int8 path", allow_module_level=True)
 
-from trivium.ops.int8 import scratch, short_sums
+from trivium.ops.int8 import scratch, short_sums, tiled
 from trivium.ops.int8.ops import Int8Ops
 from trivium.ops.int8.products import available_multipliers
 from trivium.ops.int8.weights import quantise_layer
@@ -92,3 +95,29 @@ def test_the_library_product_is_not_used_where_it_saturates():
     ).split()
     assert "avx2" in names
     assert "onednn" not in names
+
+
+@pytest.mark.parametrize("name", [n for n, m in MULTIPLIERS.items() if not m.uses_torch_threads])
+def test_idle_streams_help_without_changing_a_result(name):
+    multiplier, random = MULTIPLIERS[name], np.random.default_rng(0)
+    weights = random.integers(-15, 16, (2048, 256)).astype(np.int8)
+    levels = torch.ones(2048, 2, 2) if multiplier.short_sums else None
+    product = multiplier.bind(
+        multiplier.arrange(torch.from_numpy(weights), levels), torch.ones(2048)
+    )
+
+    def run(sequences):
+        n_helped, deadline = 0, time.monotonic() + 60
+        while n_helped < 20 and time.monotonic() < deadline:
+            values = random.integers(-20, 21, (random.integers(1, 200), 256))
+            found = product(
+                (values + 128).astype(np.uint8), np.full((len(values), 2), 0x10001, np.int32)
+            )
+            offset = 0 if multiplier.short_sums else 128
+            np.testing.assert_array_equal(
+                found, np.float32(values + offset) @ np.float32(weights.T)
+            )
+            n_helped += board.own_cells(None)[0, tiled._HELPED] > 0
+        return [n_helped]
+
+    assert Streams(3, 1).submit("caller", run, [Tokens(np.zeros(1))], 10).result() == [20]

@@ -42,14 +42,14 @@ def shout(write):
             "---\ntitle: a\n---\n# A TITLE #\n\n> ONE **TWO** `code`\r\n"
             "> AND [A LINK](http://a.b/c_d).\n\n"
             "```py\nx = 'y'\n```\n\n    indented\n\n- [ ] AN ITEM  \n  BROKEN\n1. ![ALT](a.png)\n\n"
-            '| A | B |\n|---|---|\n| C \\| D | `e` |\n\n'
+            "| A | B |\n|---|---|\n| C \\| D | `e` |\n\n"
             '[ref]: http://a.b\n\n<div class="x">\nHI\n</div>\n',
         ),
         (
             "a.html",
-            '<!doctype html><title>A &amp; B</title><style>p {a: b}</style>\n'
+            "<!doctype html><title>A &amp; B</title><style>p {a: b}</style>\n"
             '<p class="x">\n  ONE <b>TWO</b>, '
-            '<code>x &lt; y</code><!-- note --> &lt;THREE&gt;\n</p>'
+            "<code>x &lt; y</code><!-- note --> &lt;THREE&gt;\n</p>"
             '<pre>keep\n it</pre><p translate="no">brand</p>',
         ),
         (

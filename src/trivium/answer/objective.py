@@ -9,13 +9,14 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from trivium.answer.abstaining import tune_threshold
 from trivium.answer.data import Question, read_labelled
 from trivium.answer.documents.collection import Documents
 from trivium.answer.documents.grounding import report_missing
 from trivium.answer.examples import Example, prepare
-from trivium.answer.predictor import own_threshold
+from trivium.answer.predictor import Answerer, own_threshold
 from trivium.answer.reader import Reader
 from trivium.answer.recipe import AnswerRecipe
 from trivium.answer.results import Refusal
@@ -32,7 +33,7 @@ from trivium.text.words import plain
 from trivium.training.holdout import hold_out
 from trivium.training.machine import Machine
 from trivium.training.objective import Dev, Evaluation, Objective, Scoring, digest
-from trivium.training.pretrained import PretrainedEncoder
+from trivium.training.pretrained import PretrainedEncoder, distilled
 
 _N_SHOWN = 3
 
@@ -77,6 +78,8 @@ class AnswerObjective(Objective):
             "starting model": encoder.checkpoint.fingerprint,
         }
         self._threshold = self._starting_threshold(train, machine)
+        inputs = (self._tokens(example)[0] for example in self._examples)
+        self._taught = encoder.teacher_chances(Answerer, inputs, axis=0)
 
     def forward(self, ops: TorchOps, examples: Indices, epoch: float) -> Tensor:
         sequences, targets = zip(*(self._tokens(self._examples[i]) for i in examples), strict=True)
@@ -84,7 +87,11 @@ class AnswerObjective(Objective):
         logits = take_rows(self.network(ops, batch), batch.packing.rows)
         real = torch.from_numpy(batch.packing.mask[..., None]).to(logits.device)
         wanted = torch.tensor(targets, device=logits.device)
-        return F.cross_entropy(logits.where(real, -torch.inf), wanted, reduction="sum") / 2
+        loss = F.cross_entropy(logits := logits.where(real, -torch.inf), wanted, reduction="sum")
+        if self._taught:
+            chances = pad_sequence([self._taught[i] for i in examples], batch_first=True)
+            loss = distilled(loss, logits, chances, self._encoder.recipe.distillation)
+        return loss / 2
 
     def show(self, example: int) -> dict[str, str]:
         question, context, answer = self._examples[example]

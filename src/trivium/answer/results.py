@@ -62,7 +62,9 @@ class Answer:
     read: Coverage | None = field(default=None, metadata={"rare": True})
 
     def _repr_html_(self) -> str:
-        before, after = map(escape, self.candidates[0].sentence() if self.answer and self.candidates else ("", ""))
+        before, after = map(
+            escape, self.candidates[0].sentence() if self.answer and self.candidates else ("", "")
+        )
         note = f"{self.score:.0%} {place_of(self)}".strip()
         lines = [before + marked(self.answer or "(no answer)", note) + after]
         others = self.candidates[1:] if self.answer else self.candidates

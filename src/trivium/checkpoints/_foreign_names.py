@@ -1,6 +1,7 @@
 """How `transformers` names the settings and weights of Trivium's own architectures."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
@@ -217,6 +218,24 @@ def marian_settings(recipe: Settings, n_pieces: tuple[int, int], n_positions: in
         settings[f"{side}_attention_heads"] = recipe["heads"]
         settings[f"{side}_ffn_dim"] = recipe["inner_width"]
     return settings
+
+
+def with_fewer_decoder_layers(settings: Settings, n_layers: int) -> tuple[Settings, Layout]:
+    """The new `config.json`, and the layout that reads evenly spread old layers into it."""
+    key = "num_decoder_layers" if settings["model_type"] == "t5" else "decoder_layers"
+    n_before, new = settings.get(key) or settings["num_layers"], settings | {key: n_layers}
+    layout = describe(new, "translate")
+    assert layout
+
+    def old_name(name: str) -> str:
+        spacing = (n_before - 1) / max(n_layers - 1, 1)
+        return re.sub(
+            r"(decoder\.(?:layers|block)\.)(\d+)",
+            lambda m: f"{m[1]}{round(int(m[2]) * spacing)}",
+            name,
+        )
+
+    return new, replace(layout, modules={k: [*map(old_name, v)] for k, v in layout.modules.items()})
 
 
 def gru_settings(recipe: Settings, n_pieces: tuple[int, int], n_positions: int) -> Settings:

@@ -4,45 +4,24 @@ import logging
 import os
 import signal
 import sys
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from trivium.cli import (
-    answer,
-    check,
-    compare,
-    data,
-    demo,
-    evaluate,
-    find_lr,
-    recipe,
-    serve,
-    tag,
-    train,
-    translate,
-)
 from trivium.cli.output import MessageHandler, say
 from trivium.errors import InputError, ModelError, TriviumError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-_COMMANDS = (
-    answer,
-    tag,
-    translate,
-    data,
-    check,
-    train,
-    recipe,
-    find_lr,
-    compare,
-    evaluate,
-    serve,
-    demo,
-)
-for _module in _COMMANDS:
-    app.command()(getattr(_module, _module.__name__.rpartition(".")[2]))
+_COMMANDS = {
+    "Use a model": ("answer", "tag", "translate", "serve", "demo"),
+    "Make and judge one": ("data", "check", "train", "recipe", "find_lr", "evaluate", "compare"),
+    "Take one further": ("shrink", "export"),
+}
+for _panel, _names in _COMMANDS.items():
+    for _name in _names:
+        app.command(rich_help_panel=_panel)(getattr(import_module(f"trivium.cli.{_name}"), _name))
 
 
 def _show_version(wanted: bool) -> None:

@@ -27,6 +27,10 @@ Recipe = Annotated[str | None, Option(help="A named recipe or a TOML file; see t
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one key of the recipe.")
 ]
+Epochs = Annotated[float | None, Option(help="Passes over the data.")]
+Minutes = Annotated[float | None, Option(help="Fit the whole run into this time.")]
+Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the model that is in --out.")]
 Seed = Annotated[int | None, Option(help="The same seed gives the same run.")]
 File = Annotated[str | None, Argument(help="A file; standard input if it is - or left out.")]
 FILE_OR_FOLDER = Argument(help="A file or a folder; standard input if it is - or left out.")

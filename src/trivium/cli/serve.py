@@ -54,9 +54,13 @@ def serve(
         models = Models(
             trivium.Answerer(answer, **settings) if answer or takes_defaults else None,
             trivium.Tagger(tag, **settings) if tag or takes_defaults else None,
-            [ServedTranslator.load(model, **settings) for model in translate or ()],
+            [
+                ServedTranslator(*trivium.Translator.of_any_pair(model, **settings))
+                for model in translate or ()
+            ],
         )
-        models.warm_up()
+        for predictor in models.predictors:
+            predictor.warm_up()
         policy = Policy(
             host=host,
             api_key=api_key,

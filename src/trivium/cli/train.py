@@ -19,13 +19,11 @@ def train(
     model: options.Start = None,
     recipe: options.Recipe = None,
     changes: options.Changes = None,
-    epochs: Annotated[float | None, Option(help="Passes over the data.")] = None,
-    minutes: Annotated[float | None, Option(help="Fit the whole run into this time.")] = None,
+    epochs: options.Epochs = None,
+    minutes: options.Minutes = None,
     seed: options.Seed = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace the model that is in --out.")
-    ] = False,
+    resume: options.Resume = False,
+    overwrite: options.Overwrite = False,
     documents: options.Documents = None,
     column: options.Column = None,
     source: options.Source = None,

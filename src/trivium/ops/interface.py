@@ -52,6 +52,9 @@ class Ops(Protocol):
     products may live in reused buffers: use each before making the next.
     """
 
+    uses_torch_threads: bool
+    """Whether one batch can use PyTorch's own threads. If not, idle streams help it."""
+
     def enter(self, embedded: Tensor, norm: Norm | None, *, into: Linear) -> tuple[Residual, Input]:
         """Start the residual stream from float embeddings."""
 

@@ -30,6 +30,7 @@ class TorchOps:
     dtype: torch.dtype = torch.float32
     dropout: Dropout = NO_DROPOUT
     attention_dropout: Dropout = NO_DROPOUT
+    uses_torch_threads = True
 
     def enter(self, embedded: Tensor, norm: Norm | None, *, into: Linear) -> tuple[Tensor, Tensor]:
         if norm is not None and norm.pre:

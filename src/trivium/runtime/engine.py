@@ -76,8 +76,7 @@ class Engine:
         lengths = [len(tokens.ids) for tokens in sequences]
         share = max(len(lengths) // self._n_streams, 1) * max(lengths, default=0)
         batches = group_by_length(lengths, max_tokens=min(batch_tokens, share))
-        # PyTorch can spread a lone batch over the cores.
-        wide = alone and len(batches) == 1 and self.precision != "int8"
+        wide = alone and len(batches) == 1 and self.ops.uses_torch_threads
         pool = streams(1, self.n_threads) if wide else streams(self._n_streams, 1)
         futures = [
             pool.submit(caller, run, [sequences[i] for i in b], batch_tokens) for b in batches

@@ -25,7 +25,7 @@ _AUTO_CLASSES = {
 }
 
 
-def load_foreign(checkpoint: Checkpoint, task: Task, *, needs_head: bool = True) -> nn.Module:
+def load_foreign(checkpoint: Checkpoint, task: Task, *, needs_head: bool = True) -> Any:
     with loading_with_transformers(checkpoint) as transformers:
         model, report = getattr(transformers, _AUTO_CLASSES[task]).from_pretrained(
             checkpoint.folder,
@@ -62,7 +62,7 @@ class _Foreign(nn.Module):
     def _autocast(self, ops: TorchOps) -> torch.autocast:
         return torch.autocast(self.model.device.type, ops.dtype, enabled=ops.dtype != torch.float32)
 
-    def _padded(self, batch: Batch) -> dict[str, Tensor]:
+    def padded(self, batch: Batch) -> dict[str, Tensor]:
         rows, mask = batch.packing.rows, batch.packing.mask
         padding_id = getattr(self.model.config, "pad_token_id", None) or 0
         inputs = {"input_ids": np.where(mask, batch.ids[rows], padding_id), "attention_mask": mask}
@@ -81,7 +81,7 @@ class ForeignEncoder(_Foreign):
 
     def forward(self, ops: TorchOps, batch: Batch) -> Tensor:
         with self._autocast(ops):
-            output = self.model(**self._padded(batch))
+            output = self.model(**self.padded(batch))
         if "logits" in output:
             logits = output.logits
         else:
@@ -91,16 +91,16 @@ class ForeignEncoder(_Foreign):
 
 class ForeignDecoder(_Foreign):
     def start(self, ops: TorchOps, batch: Batch, max_steps: int) -> "_ForeignDecoding":
-        inputs = self._padded(batch)
+        inputs = self.padded(batch)
         with self._autocast(ops):
             encoded = self.model.get_encoder()(**inputs).last_hidden_state
         return _ForeignDecoding(self, ops, encoded, inputs["attention_mask"])
 
     def read_target(self, ops: TorchOps, source: Batch, target: Batch) -> tuple[Tensor, None]:
         """The logits themselves, and so no head."""
-        written = self._padded(target)["input_ids"]
+        written = self.padded(target)["input_ids"]
         with self._autocast(ops):
-            output = self.model(**self._padded(source), decoder_input_ids=written, use_cache=False)
+            output = self.model(**self.padded(source), decoder_input_ids=written, use_cache=False)
         return take_rows(unpadded(output.logits, target.packing), target.read), None
 
 

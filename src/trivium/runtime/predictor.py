@@ -27,6 +27,11 @@ class Predictor:
     def device(self) -> str:
         return self.engine.device
 
+    def warm_up(self) -> None:
+        """Load the kernels now, so that the first real call does not wait for them."""
+        texts = ["Who came?"] * (self.task == "answer") + ["The vet came."]
+        getattr(self, self.task)(*texts)
+
     def __reduce__(self) -> tuple[Any, ...]:
         checkpoint = self.checkpoint
         pinned = f"{checkpoint.name.partition('@')[0]}@{checkpoint.commit}"

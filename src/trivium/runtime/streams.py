@@ -1,7 +1,8 @@
 """One single-threaded stream per core, each with its own batch: faster than sharing one batch.
 
 Callers take turns, so a long document holds up a short request for one batch at most. Small batches
-that are waiting for the same network run as one, and nothing ever waits for company.
+that are waiting for the same network run as one, and nothing ever waits for company. A stream
+with no batch of its own takes part of another's int8 products, so a lone request uses every core.
 """
 
 import os
@@ -9,11 +10,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 
+from trivium.ops.board import Board
 from trivium.text.packing import Tokens
 
 T = TypeVar("T")
@@ -32,7 +36,9 @@ class Streams:
 
     def __init__(self, n_streams: int, threads_each: int) -> None:
         self._waiting: dict[object, deque[_Batch]] = {}
-        self._lock = threading.Lock()
+        self._boards: list[Board] = []
+        self._n_streams, self._lock = n_streams, threading.Lock()
+        self._alarm = np.zeros((1, 1), np.int64)  # calls helpers back while any batch waits
         host_threads, everyone = torch.get_num_threads(), threading.Barrier(n_streams)
 
         def set_up() -> None:
@@ -56,13 +62,31 @@ class Streams:
         batch = _Batch(run, sequences, max_tokens, Future())
         with self._lock:
             self._waiting.setdefault(caller, deque()).append(batch)
+            self._alarm[:] = 1
         self._pool.submit(self._serve)
         return batch.future
 
     def _serve(self) -> None:
         with self._lock:
-            taken = self._take()
-        _run([batch for batch in taken if batch.future.set_running_or_notify_cancel()])
+            taken, board = self._take(), Board(self._call_for_help)
+            self._alarm[:] = len(self._waiting)
+            self._boards.append(board)
+        with board:
+            _run([batch for batch in taken if batch.future.set_running_or_notify_cancel()])
+        with self._lock:
+            self._boards.remove(board)
+        self._help()
+
+    def _call_for_help(self) -> None:
+        with suppress(RuntimeError):  # the interpreter is exiting
+            for _ in range(0 if self._waiting else self._n_streams - len(self._boards)):
+                self._pool.submit(self._help)
+
+    def _help(self) -> None:
+        with self._lock:
+            board = next((board for board in self._boards if board.helper), None)
+        if board and board.helper and not self._waiting:
+            board.helper(board.cells, self._alarm)
 
     def _take(self) -> list[_Batch]:
         """The next caller's batch, and those of the callers after it that fit beside it."""

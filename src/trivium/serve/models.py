@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
 
 from fastapi import HTTPException
 
@@ -10,7 +9,7 @@ from trivium.answer.predictor import Answerer
 from trivium.errors import InputError
 from trivium.runtime.predictor import Predictor
 from trivium.tag.predictor import Tagger
-from trivium.translate.languages import Pair, SeveralPairs, normalise
+from trivium.translate.languages import Pair, normalise
 from trivium.translate.predictor import Translator
 
 
@@ -18,15 +17,6 @@ from trivium.translate.predictor import Translator
 class ServedTranslator:
     translator: Translator
     pairs: Sequence[Pair]
-
-    @classmethod
-    def load(cls, model: str, **settings: Any) -> Self:
-        try:
-            translator = Translator(model, **settings)
-        except SeveralPairs as several:
-            pairs = sorted(several.pairs, key=str)
-            return cls(Translator(model, source=pairs[0][0], target=pairs[0][1], **settings), pairs)
-        return cls(translator, [translator.route.pair])
 
 
 @dataclass(frozen=True)
@@ -43,15 +33,6 @@ class Models:
     def predictors(self) -> list[Predictor]:
         singles = (self.answerer, self.tagger)
         return [*filter(None, singles), *(served.translator for served in self.translators)]
-
-    def warm_up(self) -> None:
-        """So that no request waits for a kernel to load."""
-        if self.answerer:
-            self.answerer.answer("Who came?", "The vet came.")
-        if self.tagger:
-            self.tagger.tag("The vet came.")
-        for served in self.translators:
-            served.translator.translate("The vet came.")
 
     def named(self, name: str) -> Predictor:
         """By the name that it was served under, or by its job."""

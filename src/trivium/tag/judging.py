@@ -42,7 +42,7 @@ def judge_tags(data: TextFile, run: ModelRun | TextFile, column: Column | None) 
         from trivium.tag.predictor import Tagger
 
         tagger = run.predictor(Tagger)
-        wanted = _gold_tags(gold, column, tagger.labels)
+        wanted = gold_tags(gold, column, tagger.labels)
         results = [sentence.words for [sentence] in run.map(tagger.tag_many, gold.words())]
         predicted = [[word.tag for word in words] for words in results]
         confidences = [word.score for words in results for word in words]
@@ -60,7 +60,7 @@ def judge_raw_text(data: TextFile, run: ModelRun | TextFile, column: Column | No
         from trivium.tag.predictor import Tagger
 
         tagger = run.predictor(Tagger)
-        wanted = _gold_tags(gold, column, tagger.labels)
+        wanted = gold_tags(gold, column, tagger.labels)
         found = from_results(run.map(tagger.tag_sentences, list(tagger.split(raw_text(written)))))
     return Judged(score_raw(from_treebank(written, wanted), found), None)
 
@@ -72,7 +72,7 @@ def _treebank(data: TextFile) -> ConlluFile:
     return file
 
 
-def _gold_tags(gold: WordFile, column: Column | None, labels: Labels) -> list[list[str]]:
+def gold_tags(gold: WordFile, column: Column | None, labels: Labels) -> list[list[str]]:
     own = labels.field if isinstance(gold, ConlluFile) else None
     wanted = gold.tags(gold.find_column(column or own, labels.names))
     require_common_labels(tag_set(wanted), labels.names, f"{gold.file} and the model")

@@ -19,9 +19,11 @@ from trivium.tag.data import Column, WordFile
 from trivium.tag.entities import Scheme, are_entity_tags, chunks, labels_of
 from trivium.tag.formats import read_word_file
 from trivium.tag.labels import Labels
+from trivium.tag.predictor import Tagger
 from trivium.tag.recipe import TagRecipe
 from trivium.tag.score import require_common_labels, score_tags, tag_set
 from trivium.tag.splitting.learning import learn_splitter
+from trivium.tag.splitting.splitter import Splitter
 from trivium.tag.splitting.treebank import Written, written_sentences
 from trivium.tag.words import word_logits, word_windows
 from trivium.text.packing import Batch, Indices, Tokens
@@ -29,7 +31,7 @@ from trivium.text.words import plain
 from trivium.training.holdout import hold_out
 from trivium.training.machine import Machine
 from trivium.training.objective import Dev, Evaluation, Objective, Scoring, digest
-from trivium.training.pretrained import PretrainedEncoder
+from trivium.training.pretrained import PretrainedEncoder, distilled
 
 _N_SHOWN = 3
 _UNLABELLED = -100
@@ -49,7 +51,13 @@ class TagObjective(Objective):
         column = _column(file, recipe.column, start)
         train, self._dev = _split(file, column, dev)
         names, tags = _inventory([sentence.tags for sentence in train], column)
-        self._labels = Labels(names, column if isinstance(column, str) else None, is_own=True)
+        field = column if isinstance(column, str) else None
+        if "tag" in start.tasks and (
+            recipe.distillation or (set(names) <= set(start.label_names) and not field)
+        ):
+            field = start.own.get("column")
+            names = start.label_names if recipe.distillation else names
+        self._labels = Labels(names, field, is_own=True)
         self.metric = "f1" if self._labels.scheme else "accuracy"
         if self._dev:
             dev_tags = tag_set([sentence.tags for sentence in self._dev])
@@ -78,13 +86,18 @@ class TagObjective(Objective):
             f"{column}; {len(self._dev):,} sentences for dev"
         ]
         written = [sentence.written for sentence in train if sentence.written]
-        self._splitter = learn_splitter(written) if written else None
+        self._splitter = (learn_splitter(written) if written else None) or Splitter.load(start)
+        self._taught = encoder.teacher_chances(Tagger, (x for x, _ in self._examples), axis=1)
 
     def forward(self, ops: TorchOps, examples: Indices, epoch: float) -> Tensor:
         sequences, labels = zip(*(self._examples[i] for i in examples), strict=True)
         logits = self.network(ops, Batch.pack(sequences))
         wanted = torch.from_numpy(np.concatenate(labels)).to(logits.device)
-        return F.cross_entropy(logits, wanted, reduction="sum")
+        loss = F.cross_entropy(logits, wanted, reduction="sum")
+        if not self._taught:
+            return loss
+        chances = torch.cat([self._taught[i] for i in examples])
+        return distilled(loss, logits, chances, self._encoder.recipe.distillation)
 
     def show(self, example: int) -> dict[str, str]:
         tokens, labels = self._examples[example]

@@ -1,11 +1,12 @@
 """A published or saved encoder as a network that can learn a job, and be saved again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from trivium.checkpoints import Checkpoint, saving, weights
@@ -16,14 +17,22 @@ from trivium.networks.embeddings import Embedding
 from trivium.networks.encoder import Encoder
 from trivium.ops.pytorch import take_rows
 from trivium.runtime.foreign import load_foreign
-from trivium.text.packing import Indices
+from trivium.text.packing import Indices, Tokens
 from trivium.training.machine import Machine
 from trivium.training.recipe import EncoderRecipe
 
+TEMPERATURE = 2.0
 _EPOCHS_WORTH_DEPTH = 3
 """Under a time budget, top layers are given up until this many passes fit."""
 _USEFUL_SHARE = 0.5
 """Of the time of a step, what goes to matrix products at the machine's full rate."""
+
+
+def distilled(loss: Tensor, logits: Tensor, chances: Tensor, share: float) -> Tensor:
+    """Hinton et al. 2015, section 2. The softmax is over the second axis."""
+    log_chances = (logits / TEMPERATURE).log_softmax(1).clamp(min=-1e4)  # padding is at -inf
+    divergence = F.kl_div(log_chances, chances.to(logits.device), reduction="sum")
+    return (1 - share) * loss + share * TEMPERATURE**2 * divergence
 
 
 class PretrainedEncoder:
@@ -51,6 +60,7 @@ class PretrainedEncoder:
             n_layers = recipe.layers or self._affordable_layers(network, n_tokens, machine)
             if n_layers > len(network.stack.layers):
                 raise InputError(f"{recipe.model} has only {len(network.stack.layers)} layers")
+            self.is_trained &= n_layers == len(network.stack.layers)
             del network.stack.layers[n_layers:]
             width = network.config.stack.hidden_width
             network.pieces.requires_grad_(False)
@@ -69,6 +79,17 @@ class PretrainedEncoder:
         rate = min(5e-5 * 12 * 768 / (n_layers * width), 1e-3) * (0.4 if self.is_trained else 1)
         self.recipe = recipe.changed({"rate": recipe.rate or float(f"{rate:.2g}")})
         return self.recipe
+
+    def teacher_chances(
+        self, teacher: Callable[[str], Any], sequences: Iterable[Tokens], *, axis: int
+    ) -> list[Tensor]:
+        """The whole starting model's probabilities, if the recipe distils it."""
+        if not self.recipe.distillation:
+            return []
+        if list(self._old_rows) != self._outputs:
+            raise InputError(f"`distillation` needs a model that was trained to {self.recipe.task}")
+        logits = teacher(self.recipe.model).engine.logits((None, [tokens]) for tokens in sequences)
+        return [torch.from_numpy(own / TEMPERATURE).softmax(axis) for _, [own] in logits]
 
     def rate_factor(self, parameter: str) -> float:
         is_head = parameter.split(".")[-2] in ("head", "classifier", "qa_outputs")

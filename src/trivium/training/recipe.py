@@ -139,5 +139,7 @@ class EncoderRecipe(Recipe):
     """Keep only this many of the lowest layers. 0 keeps all, or as many as suit `minutes`."""
     train_embeddings: bool = False
     """Frozen word embeddings train faster, and keep unseen words and languages in step."""
+    distillation: float = Field(0, ge=0, le=1)
+    """With fewer `layers`, the share of each target that is the whole model's own prediction."""
     head_rate_factor: float = Field(10, gt=0)
     """How much faster than the rest a new head learns."""

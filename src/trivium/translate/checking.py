@@ -67,7 +67,8 @@ def _swapped(pairs: Sequence[Pair]) -> Iterator[tuple[int, str, str]]:
         here, there = counts[own][grams] - 1, counts[1 - own][grams]
         odds = np.log((there + 0.5) / (here + 0.5)) + (balance if own else -balance)
         leanings.append(np.bincount(owners, odds * (here + there > 0), len(pairs)))
-    is_swapped = (np.minimum(*leanings) > _SWAP_EVIDENCE / 4) & (sum(leanings) > _SWAP_EVIDENCE)
+    needed = _SWAP_EVIDENCE * (1 + 8 / len(pairs))  # a few pairs teach little
+    is_swapped = (np.minimum(*leanings) > needed / 4) & (sum(leanings) > needed)
     for i in np.flatnonzero(is_swapped).tolist():
         yield i, "swapped sides", "each looks like the other's language"
 

@@ -38,7 +38,7 @@ class TranslateObjective(Objective):
         self.n_targets = student.targets.lengths + 1
         n_around = len(self._route.before) + len(self._route.after)
         self.lengths = student.sources.lengths + n_around + self.n_targets
-        self.starts_trained = bool(recipe.model)
+        self.starts_trained = bool(recipe.model) and student.settings is student.checkpoint.config
 
         self._dev = corpus.dev
         sides = [pair.source for pair in self._dev], [pair.target for pair in self._dev]

@@ -22,7 +22,7 @@ from trivium.translate.alignment import AttentionMap, attention_maps
 from trivium.translate.decoding import decoder_trial
 from trivium.translate.documents.formats import translate_document
 from trivium.translate.glossary import Glossary
-from trivium.translate.languages import normalise
+from trivium.translate.languages import Pair, SeveralPairs, normalise
 from trivium.translate.lines import LineTranslator
 from trivium.translate.results import Translation
 from trivium.translate.routes import Route, find_route
@@ -55,6 +55,16 @@ class Translator(Predictor):
         self.engine = load_engine(self.checkpoint, "translate", settings, decoder_trial(route))
         self._follow(route, beam)
         self._glossary = None if glossary is None else Glossary.of(glossary, *route.pair)
+
+    @classmethod
+    def of_any_pair(cls, model: ModelName, **settings: Any) -> tuple[Self, list[Pair]]:
+        """A translator for the first of the model's pairs, and all of the pairs."""
+        try:
+            translator = cls(model, **settings)
+        except SeveralPairs as several:
+            pairs = sorted(several.pairs, key=str)
+            return cls(model, source=pairs[0][0], target=pairs[0][1], **settings), pairs
+        return translator, [translator.route.pair]
 
     def _follow(self, route: Route, beam: int | None) -> None:
         self.route, (self.source, self.target) = route, route.pair

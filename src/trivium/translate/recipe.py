@@ -63,7 +63,7 @@ class TranslateRecipe(Recipe):
     encoder_layers: int = Field(0, ge=0)
     """Layers that read the source."""
     decoder_layers: int = Field(0, ge=0)
-    """Layers that write the target. They cost the most when translating."""
+    """Layers that write the target. They cost the most, and a `model` can be cut to fewer."""
     heads: int = Field(0, ge=0)
     """A Transformer's attention heads."""
     inner_width: int = Field(0, ge=0)

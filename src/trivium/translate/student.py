@@ -10,7 +10,9 @@ import torch
 from torch import Tensor
 
 from trivium.checkpoints import Checkpoint, saving, weights
+from trivium.checkpoints._foreign_names import describe, with_fewer_decoder_layers
 from trivium.errors import InputError
+from trivium.networks.encoder_decoder import EncoderDecoderConfig
 from trivium.networks.gru import GruTranslator
 from trivium.runtime.foreign import load_foreign
 from trivium.training.machine import Machine
@@ -51,7 +53,7 @@ class Student:
             self.network.save(folder)
         else:
             saving.write_weights(folder, dict(self.network.named_parameters()), self.layout)
-            settings = {k: v for k, v in self.checkpoint.config.items() if k != "torch_dtype"}
+            settings = {k: v for k, v in self.settings.items() if k != "torch_dtype"}
             saving.write_json(folder / "config.json", settings | {"dtype": "float32"})
         saving.copy_tokenizer(self.checkpoint, folder)
         if (search := self.checkpoint.folder / "generation_config.json").exists():
@@ -68,7 +70,10 @@ class Student:
         blank.write_settings(folder, self.recipe, sizes)
 
         self.checkpoint = Checkpoint("the new model", folder)
-        self.route = find_route(self.checkpoint, *corpus.languages)
+        self.settings, self.route = (
+            self.checkpoint.config,
+            find_route(self.checkpoint, *corpus.languages),
+        )
         self.layout = weights.layout_of(self.checkpoint, "translate")
         assert self.layout
         self.network = network = weights.empty_network(self.layout)
@@ -94,12 +99,20 @@ class Student:
         self.checkpoint = Checkpoint.open(recipe.model)
         self.checkpoint.require("translate")
         self.route = route = find_route(self.checkpoint, *corpus.languages)
-        self.layout = weights.layout_of(self.checkpoint, "translate")
-        if self.layout is None:
+        self.settings = self.checkpoint.config
+        self.layout = reading = weights.layout_of(self.checkpoint, "translate")
+        config = reading and reading.config
+        if (
+            isinstance(config, EncoderDecoderConfig)
+            and 0 < recipe.decoder_layers < config.decoder.n_layers
+        ):
+            self.settings, reading = with_fewer_decoder_layers(self.settings, recipe.decoder_layers)
+            self.layout = describe(self.settings, "translate")
+        if reading is None:
             self.network = load_foreign(self.checkpoint, "translate")
         else:
-            self.network = weights.empty_network(self.layout)
-            weights.fill(self.network, self.checkpoint, self.layout)
+            self.network = weights.empty_network(reading)
+            weights.fill(self.network, self.checkpoint, reading)
         room = self.network.max_tokens - len(route.before) - len(route.search.start_ids) - 1
         n_pieces = 1 + max(max(route.vocabulary.pieces(target=side)) for side in (False, True))
         self.sources, self.targets = corpus.encode(

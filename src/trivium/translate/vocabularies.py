@@ -54,7 +54,9 @@ class MarianVocabulary(PairVocabulary):
         self.unknown_id = self._source.unknown_id
 
     def encode(self, text: str) -> list[int]:
-        return self._source.numbered(self._source.model.encode(without_surrogates(text), out_type=str))
+        return self._source.numbered(
+            self._source.model.encode(without_surrogates(text), out_type=str)
+        )
 
     def encode_pairs(self, sources: list[str], targets: list[str]) -> Encoded:
         source, target = self._source, self._target

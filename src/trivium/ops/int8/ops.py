@@ -41,6 +41,7 @@ class Int8Ops:
         multiplier: Multiplier,
     ) -> None:
         self._short_sums = multiplier.short_sums
+        self.uses_torch_threads = multiplier.uses_torch_threads
         self._layers = {
             module: _bind(module, quantised[name], multiplier)
             for name, module in network.named_modules()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -11,9 +11,9 @@ from torch import Tensor
 
 from trivium.errors import InputError
 from trivium.ops import cpu
+from trivium.ops.board import own_cells
 from trivium.ops.int8 import scratch, short_sums
-from trivium.ops.int8.compiling import kernel
-from trivium.ops.int8.tiles import Tile
+from trivium.ops.int8.tiled import TILES, product_kernels
 
 Multiply = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Unsigned codes and their levels -> float32 sums times each output's scale (rows, outputs)."""
@@ -21,6 +21,7 @@ Multiply = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 class Multiplier(Protocol):
     name: str
+    uses_torch_threads: bool
     short_sums: bool
     """Whether both sides must keep the bounds of `short_sums`; codes then count from 128."""
 
@@ -33,11 +34,13 @@ class Multiplier(Protocol):
 class TileMultiplier:
     """Trivium's own product, for VNNI and for AVX2."""
 
+    uses_torch_threads = False
+
     def __init__(self, name: str) -> None:
         self.name = name
-        self.tile = _TILES[name]
+        self.tile = TILES[name]
         self.short_sums = self.tile.short_sums
-        self._kernel = _product_kernel(name)
+        self._kernel, self._helper = product_kernels(name)
 
     def arrange(self, codes: Tensor, levels: Tensor | None = None) -> dict[str, Tensor]:
         def in_panels(by_output: Tensor) -> Tensor:
@@ -55,7 +58,7 @@ class TileMultiplier:
 
         def multiply(codes: np.ndarray, levels: np.ndarray) -> np.ndarray:
             out = scratch.matrix("sums", len(codes), scale_row.size)
-            self._kernel(codes, levels, *arrays, scale_row, out)
+            self._kernel(own_cells(self._helper), codes, levels, *arrays, scale_row, out)
             return out
 
         return multiply
@@ -65,7 +68,7 @@ class OneDnnMultiplier:
     """oneDNN's product, through PyTorch's private operators. It is the way to reach AMX."""
 
     name = "onednn"
-    short_sums = False
+    uses_torch_threads, short_sums = True, False
 
     def arrange(self, codes: Tensor, levels: Tensor | None = None) -> dict[str, Tensor]:
         return {"codes": codes}
@@ -95,42 +98,6 @@ class OneDnnMultiplier:
         except (AttributeError, RuntimeError, TypeError):
             return False
         return bool((sums == 64 * 127 * 255).all())
-
-
-_TILES = {
-    "avx512-vnni": Tile(n_rows=6, n_registers=4, lanes=16),
-    "avx-vnni": Tile(n_rows=6, n_registers=2, lanes=8),
-    "avx2": Tile(n_rows=5, n_registers=2, lanes=8, short_sums=True),
-}
-_MULTIPLY_512, _MULTIPLY_256, _MULTIPLY_SHORT = (tile.intrinsic() for tile in _TILES.values())
-_CODES_IN_CACHE = 400_000
-"""Bytes of input rows that stay in the second-level cache while the panels pass."""
-
-
-def _product_kernel(name: str) -> Callable[..., None]:
-    which, height, width = list(_TILES).index(name), _TILES[name].n_rows, _TILES[name].n_outputs
-    is_512, is_256 = which == 0, which == 1  # plain constants, which Numba can prune and cache by
-
-    def product(codes: Any, levels: Any, panels: Any, blocks: Any, scales: Any, out: Any) -> None:
-        n_rows, n_inputs = codes.shape
-        n_passes = 1 + n_rows * n_inputs // _CODES_IN_CACHE
-        stride = -(-n_rows // (n_passes * height)) * height
-        for first in range(0, n_rows, max(stride, 1)):
-            for panel in range(len(panels)):
-                weights = panels, blocks, panel, scales
-                for row in range(first, min(first + stride, n_rows), height):
-                    # Each of a panel's first four tiles fetches a quarter of the next panel.
-                    quarter = min((row - first) // height, 3)
-                    ahead = (4 * (panel + 1) + quarter) * n_inputs * width // 4
-                    n = min(height, n_rows - row)
-                    if is_512:
-                        _MULTIPLY_512(row, n, codes, levels, *weights, out, ahead)
-                    elif is_256:
-                        _MULTIPLY_256(row, n, codes, levels, *weights, out, ahead)
-                    else:
-                        _MULTIPLY_SHORT(row, n, codes, levels, *weights, out, ahead)
-
-    return kernel(product)
 
 
 @cache
