@@ -143,7 +143,7 @@ def test_find_lr_suggests_a_rate_that_trains(data, tiny, tmp_path):
 )
 def test_a_printed_recipe_reads_back(task, name, write):
     recipe = load_recipe(task, name)
-    assert load_recipe(task, write("mine.toml", recipe.to_toml())) == recipe
+    assert load_recipe(task, write("mine.toml", recipe.to_toml())).to_toml() == recipe.to_toml()
 
 
 def test_an_unknown_key_suggests_the_right_one(write):

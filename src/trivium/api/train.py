@@ -74,7 +74,10 @@ def train(
         on_first = machine.processes.on_first
         watcher = Watcher(quiet=quiet or not machine.processes.is_first)
         earlier = on_first(lambda: folder.inspect(resume=resume, overwrite=overwrite))
-        _require_same(earlier.get("asked", {}), asked.model_dump(), "the recipe's `{}`")
+        if earlier:  # a key that only one of the two commands gave must have had this value anyway
+            before, now = earlier["recipe"] | earlier["asked"], asked.model_dump() | asked.asked
+            keys = sorted({*earlier["asked"], *asked.asked})
+            _require_same({key: before.get(key) for key in keys}, now, "the recipe's `{}`")
         settled = asked.changed(earlier.get("recipe", {}))
         given = TrainingData.open(task, data, dev, documents, encoding, columns)
         objective = given.objective(settled, machine)

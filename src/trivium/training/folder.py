@@ -69,7 +69,7 @@ class RunFolder:
             "task": asked.task,
             "metric": objective.metric,
             "identity": objective.identity,
-            "asked": asked.model_dump(),
+            "asked": asked.asked,
             "recipe": objective.recipe.model_dump(),
         }
         with self._writing("the run's description"):

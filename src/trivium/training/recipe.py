@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from trivium.errors import InputError
 from trivium.files.lines import FileName, TextFile
@@ -24,6 +24,7 @@ class Recipe(BaseModel):
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
     task: ClassVar[Task]
+    _asked: dict[str, Any] = PrivateAttr({"base": "default"})
 
     model: str = ""
     """The folder or Hugging Face id to start from."""
@@ -101,13 +102,22 @@ class Recipe(BaseModel):
             raise InputError(f"{name} is a recipe for `{task}`, not for `{cls.task}`")
         if (base := values.pop("base", "default")) not in cls.names():
             raise InputError(f"{name}: base must be one of {', '.join(cls.names())}")
-        return cls.load(base).changed(values, origin=name)
+        loaded = cls.load(base).changed(values, origin=name)
+        loaded._asked = {"base": name} if name in cls.names() else loaded._asked
+        return loaded
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """What the user chose. Unlike the defaults, that stays the same from release to release."""
+        return self._asked
 
     def changed(self, values: Mapping[str, Any], *, origin: str = "the recipe") -> Self:
         try:
-            return self.model_validate({**self.model_dump(), **values})
+            new = self.model_validate({**self.model_dump(), **values})
         except ValidationError as error:
             raise InputError(f"{origin}: {self._explain(error.errors()[0])}") from error
+        new._asked = self._asked | {key: getattr(new, key) for key in values}
+        return new
 
     def to_toml(self) -> str:
         lines = [f'task = "{self.task}"']
