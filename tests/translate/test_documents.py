@@ -49,7 +49,7 @@ def shout(write):
             "a.html",
             "<!doctype html><title>A &amp; B</title><style>p {a: b}</style>\n"
             '<p class="x">\n  ONE <b>TWO</b>, '
-            "<code>x &lt; y</code><!-- note --> &lt;THREE&gt;\n</p>"
+            "<code>x &lt; y</code><!-- note --><![if x]><![y]> &lt;THREE&gt;\n</p>"
             '<pre>keep\n it</pre><p translate="no">brand</p>',
         ),
         (

@@ -76,5 +76,9 @@ class _Scanner(HTMLParser):
 
     handle_pi = unknown_decl = handle_decl
 
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """To a browser `<![…>` is a comment. Some Pythons raise on all but a few kinds."""
+        return self.parse_bogus_comment(i)
+
     def _mark_tag(self, tag: str) -> None:
         self.marks.append(("inline" if tag in _INLINE else "block", *self.getpos()))
