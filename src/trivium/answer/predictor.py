@@ -25,7 +25,7 @@ from trivium.text.packing import Tokens
 from trivium.text.tokenizer import Tokenizer
 
 DEFAULT_MODEL = "deepset/roberta-base-squad2"
-LOGIT_TOLERANCE = 0.14
+LOGIT_TOLERANCE = 0.15
 
 Pairs = Iterable[Any]
 """Pairs of question and context, or rows with those two keys and perhaps an `id`."""
