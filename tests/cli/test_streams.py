@@ -67,3 +67,14 @@ def test_a_stream_in_small_parts_reads_like_the_whole(write, monkeypatch):
     stretches = list(TagStream(TextFile(write("b.txt", text)), "auto", lines=False).texts())
     assert len(stretches) > 5
     assert all(text.startswith(own, at) and own.endswith("there.\n") for at, own in stretches)
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ("The DT\ndog NN\nran VBD\n. .\n", "columns"),
+        ("#Paris is lovely.\nSo am I\nGo on\n", "text"),
+    ],
+)
+def test_spaced_columns_are_told_from_prose(text, format, write):
+    assert TagStream(TextFile(write("a.txt", text)), "auto", lines=False).format == format

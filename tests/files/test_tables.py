@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 import trivium
-from trivium.answer.data import read_labelled
+from trivium.answer.data import QuestionFile, read_labelled
 from trivium.files import limits
 from trivium.files.lines import TextFile
 from trivium.files.spreadsheets import write_text_table, write_workbook
@@ -40,7 +40,7 @@ def workbook(*sheets):
     ("name", "content"),
     [
         ("a.csv", saved(ROWS)),
-        ("a.csv", "\ufeff" + saved([["My questions"], [], *ROWS, [""] * 4], delimiter=";")),
+        ("a.csv", "\ufeff" + saved([["Questions"], [], *ROWS, [""] * 4], delimiter=";")),
         ("a.csv", "sep=;\n" + saved(ROWS, delimiter=";", quoting=csv.QUOTE_ALL)),
         ("a.tsv", saved(ROWS, delimiter="\t")),
         ("A.CSV.gz", gzip.compress(saved(ROWS).encode())),
@@ -93,6 +93,35 @@ def test_parallel_text_reads_the_same_in_every_format(name, content, write):
 def test_a_header_of_other_languages_is_not_read_as_a_pair(write):
     with pytest.raises(trivium.InputError, match="cannot tell the source"):
         list(ParallelText(TextFile(write("a.tsv", "de\tes\nja\tsí\n")), "en", "fr"))
+
+
+def test_a_header_in_the_other_order_is_not_read_as_a_pair(write):
+    with pytest.raises(trivium.InputError, match="cannot tell the source"):
+        list(ParallelText(TextFile(write("a.csv", "Français,English\nruche,hive\n")), "en", "fr"))
+
+
+@pytest.mark.parametrize("n_plain", [0, 1500])
+def test_quoted_tsv_is_recognised_in_a_long_file(n_plain, write):
+    rows = [["a", "b"]] * n_plain + [['one "two"\n\nthree', "c"]] * 600
+    pairs = ParallelText(TextFile(write("a.tsv", saved(rows, delimiter="\t"))), "en", "fr")
+    assert [list(pair[1:]) for pair in pairs] == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        (
+            "a.csv",
+            'question\nWho?\nIt rained; who?\n"A, b?"\nWhy?\n',
+            ["Who?", "It rained; who?", "A, b?", "Why?"],
+        ),
+        ("a.csv", "id,question\n1,A, b?\n2,Why?\n", [None, "Why?"]),
+        ("a.txt", '{"question": "A\n{"question": "Why?"}\n', [None, "Why?"]),
+    ],
+)
+def test_one_odd_row_does_not_cost_the_others(name, content, expected, write):
+    entries = QuestionFile(TextFile(write(name, content)), "context")
+    assert [getattr(entry.item, "question", None) for entry in entries] == expected
 
 
 def test_xml_entities_are_never_loaded(write):

@@ -14,7 +14,7 @@ from trivium.files.lines import TextFile
 from trivium.translate.documents.formats import format_of, translate_document
 from trivium.translate.documents.plain import joined_paragraphs
 from trivium.translate.glossary import Glossary
-from trivium.translate.literals import mask, unmask
+from trivium.translate.literals import links_and_placeholders, mask, unmask
 from trivium.translate.results import Translation
 
 
@@ -136,3 +136,15 @@ def test_a_folder_and_a_column_are_translated(tiny, write, tmp_path, command):
     assert re.fullmatch(
         r"n,Text,Text_fr\n007,water,.+\n-1,12,12\n", (tmp_path / "out/b.csv").read_text()
     )
+
+
+def test_text_without_spaces_is_not_taken_for_a_link_or_an_identifier(shout):
+    assert links_and_placeholders("请看https://a.cn/b了解，或写信给me@a.cn吧") == [
+        (2, 16),
+        (23, 30),
+    ]
+    assert shout("a.json", '["有3条a"]') == '["有3条A"]'
+
+
+def test_html_declares_the_encoding_that_it_is_written_in(shout):
+    assert shout("a.html", '<meta charset="iso-8859-1">') == '<meta charset="utf-8">'

@@ -12,8 +12,10 @@ from trivium.files.lines import TextFile
 from trivium.ops import Linear
 from trivium.ops.losses import output_loss
 from trivium.training import learner
+from trivium.training.folder import read_metrics
 from trivium.translate.corpus import Corpus
 from trivium.translate.recipe import TranslateRecipe
+from trivium.translate.routes import _variety
 
 SMALL = {"width": 48, "encoder_layers": 1, "decoder_layers": 1, "quiet": True, "threads": 1}
 GRU = SMALL | {
@@ -208,3 +210,21 @@ def test_a_learnt_vocabulary_gives_the_text_back(vocabulary, tmp_path):
         *own.encode(texts[0]),
         0,
     ]
+
+
+def test_a_trained_model_goes_on_in_its_own_languages_at_a_gentle_rate(trained, write, tmp_path):
+    rows = [{"en": b, "fr": a} for a, b in synthetic.number_pairs(100, 3)]
+    recipe, start = write("mine.toml", "min_steps = 5"), trained("default")
+    run = trivium.train(
+        "translate", rows, model=start, recipe=recipe, out=tmp_path / "run", quiet=True
+    )
+    saved = json.loads((run.folder / "trivium.json").read_text())
+    assert (saved["source"], saved["recipe"]["optimiser"]) == ("fr", "adamw")
+    assert read_metrics(run.folder)[-1]["loss"] < 1.5
+
+
+@pytest.mark.parametrize(
+    ("asked", "marker"), [("zh", "cmn"), ("zh-TW", "cmn_Hant"), ("zh-Hant", "cmn_Hant")]
+)
+def test_the_script_that_was_asked_for_is_chosen(asked, marker):
+    assert _variety(["cmn_Hant", "cmn", "cmn_Latn"], "zh", asked) == marker

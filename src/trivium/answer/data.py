@@ -105,7 +105,7 @@ class QuestionFile:
         if self.table and self.table.header:
             roles = self._roles(tuple(self.table.header.cells)).items()
             for row in self.table.rows:
-                yield row.line, _typed({role: row.cell(i) for role, i in roles}), row.cells
+                yield row.line, row.fault or _typed({r: row.cell(i) for r, i in roles}), row.cells
             return
         for line, value in json_values(self.file):
             for found in _flatten(value):

@@ -79,7 +79,7 @@ class AnswerObjective(Objective):
         }
         self._threshold = self._starting_threshold(train, machine)
         inputs = (self._tokens(example)[0] for example in self._examples)
-        self._taught = encoder.teacher_chances(Answerer, inputs, axis=0)
+        self._taught = encoder.teacher_chances(Answerer, machine, inputs, axis=0)
 
     def forward(self, ops: TorchOps, examples: Indices, epoch: float) -> Tensor:
         sequences, targets = zip(*(self._tokens(self._examples[i]) for i in examples), strict=True)
@@ -135,7 +135,9 @@ class AnswerObjective(Objective):
     def _starting_threshold(self, train: Sequence[Question], machine: Machine) -> float | None:
         """What the model goes by if dev cannot tune it."""
         had = None
-        if self.starts_trained:
+        if self._encoder.recipe.distillation:
+            had = self._encoder.teacher(Answerer, machine).threshold
+        elif self.starts_trained:
             network = self.network.to(machine.device).eval()
             engine = Engine(network, TorchOps(), "fp32", machine.device, machine.n_threads)
             had = own_threshold(self._encoder.checkpoint, engine, self._tokenizer)

@@ -30,6 +30,8 @@ def load_recipe(task: Task, recipe: FileName | None = None, **changes: Any) -> R
         raise InputError("give epochs or minutes, not both")
     if "column" in given:
         given["column"] = str(given["column"])
-    if task == "translate" and recipe is None and given.get("model"):
-        recipe = "fine-tune"
-    return RECIPES[task].load(recipe).changed(given, origin="the options")
+    loaded = RECIPES[task].load(recipe).changed(given, origin="the options")
+    asked = dict(loaded.asked)
+    if task == "translate" and loaded.model and asked.pop("base") == "default":
+        return RECIPES[task].load("fine-tune").changed(asked)
+    return loaded

@@ -21,6 +21,7 @@ from trivium.tag.teaching import sentence_rows
 from trivium.text.words import plain
 from trivium.training.folder import RunFolder
 from trivium.training.holdout import hold_out
+from trivium.translate.routes import own_languages
 from trivium.translate.teaching import pair_rows, relabelled
 
 log = logging.getLogger("trivium")
@@ -93,7 +94,7 @@ def shrink(
     if task == "translate":
         rows, languages = (
             relabelled(rows, teacher),
-            {"source": teacher.source, "target": teacher.target},
+            dict(zip(languages, own_languages(checkpoint, source, target), strict=True)),
         )
     run = train(
         task,

@@ -42,7 +42,7 @@ def fill(
     def find(name: str) -> Tensor:
         for spelling in layout.spellings(name):
             if spelling in stored:
-                return stored[spelling].float()
+                return stored[spelling].float().contiguous()
         raise ModelError(f"{checkpoint.name} has no trained weights for {name}")
 
     state = {}

@@ -15,6 +15,10 @@ from trivium.files.lines import TextFile
 from trivium.files.memory import MemoryFile
 
 _RUNNING = "Running the model"
+_NOT_RECIPE_KEYS = (
+    "columns data dev device documents encoding out overwrite plot precision recipe resume started "
+    "steps task threads"
+)
 
 Task = Annotated[settings.Task, Argument(help="The job.")]
 Labelled = Annotated[
@@ -87,6 +91,8 @@ def recipe_changes(changes: list[str] | None, **named: Any) -> dict[str, Any]:
         key, equals, value = map(str.strip, change.partition("="))
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {change!r}")
+        if key in _NOT_RECIPE_KEYS.split():
+            raise InputError(f"`{key}` is an option of the command, not a key of the recipe")
         found[key] = value
         with suppress(tomllib.TOMLDecodeError):
             found[key] = tomllib.loads(f"value = {value}")["value"]

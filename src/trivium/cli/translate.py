@@ -57,7 +57,10 @@ def translate(
     Example: trivium translate letter.txt --from fr --to en
     """
     origin = options.input_file(file, text, encoding)
-    if is_folder := file is not None and Path(file).is_dir():
+    is_folder = file is not None and Path(file).is_dir()
+    if column and not is_folder and _format(origin, input_format) != "table":
+        input_format = "csv"  # or any other separator
+    if is_folder:
         _require_other_folder(Path(origin.path), output)
     elif _format(origin, input_format) == "text" and not origin.is_pipe:
         sum(1 for _ in origin.lines())  # a fault is found before the model is loaded
@@ -68,7 +71,8 @@ def translate(
         from trivium.translate.predictor import Translator
 
         translator = Translator(
-            model, source=source, target=target, beam=beam, glossary=glossary,
+            model, source=source, target=target, beam=beam,
+            glossary=TextFile(glossary, encoding) if glossary else None,
             device=device, precision=precision, threads=threads,
         )  # fmt: skip
         job = _Job(translator, processes, input_format, format, paragraphs, column)
@@ -87,6 +91,10 @@ def _format(file: TextFile, chosen: InputFormat) -> str:
     from trivium.translate.documents.formats import format_of
 
     return format_of(file) if chosen == "auto" else "table" if chosen in ("csv", "tsv") else chosen
+
+
+def _warn(file: TextFile, warning: str) -> None:
+    say(f"warning: {file}, {warning}", "yellow")
 
 
 def _require_other_folder(folder: Path, output: Path | None) -> None:
@@ -131,7 +139,7 @@ class _Job:
             raise Exit(2)
 
     def file(self, file: TextFile, out: Writer) -> None:
-        from trivium.translate.documents.formats import translate_document
+        from trivium.translate.documents.formats import translated_stretches
 
         match _format(file, self.input_format):
             case "text":
@@ -140,10 +148,11 @@ class _Job:
                 chosen = None if self.input_format == "auto" else "." + self.input_format
                 self._table(replace(file, read_as=chosen), out)
             case format:
-                result = translate_document(self.translator, file, format)  # type: ignore[arg-type]
-                for warning in result.warnings:
-                    say(f"warning: {file}, {warning}", "yellow")
-                out.write(result.text)
+                warn = partial(_warn, file)
+                stretches = translated_stretches(self.translator, file, format, warn)  # type: ignore[arg-type]
+                for line, text in out.track(stretches, None):
+                    out.write(text)
+                    out.reached = f"line {line}" * bool(line)
 
     def _lines(self, file: TextFile, out: Writer) -> None:
         from trivium.translate.documents.plain import joined_paragraphs

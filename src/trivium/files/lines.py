@@ -38,7 +38,8 @@ class TextFile:
     @property
     def suffix(self) -> str:
         """In lower case, ignoring `.gz`."""
-        return self.read_as or Path(os.fspath(self.path).lower().removesuffix(".gz")).suffix
+        own = Path(os.fspath(self.path).lower().removesuffix(".gz")).suffix
+        return self.read_as or own.replace(".ndjson", ".jsonl")
 
     @property
     def exists(self) -> bool:

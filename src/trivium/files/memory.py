@@ -39,30 +39,38 @@ def open_data(
     if not isinstance(data, str | os.PathLike):
         content = "".join(json.dumps(row, default=_plain) + "\n" for row in rows_of(data)).encode()
         return MemoryFile("the data", "ascii", ".jsonl", columns or {}, content)
-    file = TextFile(data, encoding, None, columns or {})
+    return rereadable(TextFile(data, encoding, None, columns or {}))
+
+
+def rereadable(file: TextFile) -> TextFile:
     if not file.is_pipe:
         return file
     with file.open() as binary:
-        return MemoryFile(data, encoding, None, file.columns, binary.read())
+        return MemoryFile(**vars(file), content=binary.read())
 
 
 def rows_of(data: Any) -> Iterator[Any]:
     """The rows of a data frame or a data set as dicts; of anything else, its items."""
-    if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
+    is_many = hasattr(data, "__iter__") or hasattr(data, "__getitem__")
+    if isinstance(data, str | bytes | Mapping) or not is_many:
         kind = "string" if isinstance(data, str) else type(data).__name__
         raise InputError(f"expected an iterable of inputs, not one {kind}")
     if hasattr(data, "iter_rows"):  # Polars
         return data.iter_rows(named=True)
     if hasattr(data, "iterrows"):  # pandas
-        frame: Any = data
-        return iter(frame.astype(object).where(frame.notna(), None).to_dict("records"))
+        return iter(data.astype(object).where(data.notna(), None).to_dict("records"))
     features = getattr(data, "features", None) or {}  # `datasets` numbers its labels
     names = {
         key: getattr(getattr(x, "feature", None), "names", None) for key, x in features.items()
     }
     if labelled := {key: labels for key, labels in names.items() if labels}:
-        return (row | {k: [v[i] for i in row[k]] for k, v in labelled.items()} for row in data)
+        return (row | {k: _named(row[k], v) for k, v in labelled.items()} for row in data)
     return iter(data)
+
+
+def _named(numbers: list[int], names: list[str]) -> list[str | None]:
+    """A negative number means that there is no label."""
+    return [names[number] if number >= 0 else None for number in numbers]
 
 
 def column_of(row: Any, *names: str) -> Any:

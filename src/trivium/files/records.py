@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields
+from itertools import chain, islice
 from typing import Any
 
 from trivium.errors import InputError
@@ -26,10 +28,23 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Any]]:
         try:
             yield number, json.loads(line)
         except (ValueError, RecursionError) as error:
-            if not n_read and (file.suffix != ".jsonl" or line.strip() in "{["):
-                yield from _whole_values(file, number, line, lines)
+            if n_read or (file.suffix == ".jsonl" and line.strip() not in "{["):
+                yield number, _invalid(file, number, error)
+                continue
+            ahead = list(islice(lines, 1))
+            if not ahead or line.rstrip()[-1] in "[{,:" or not _is_row(ahead[0][1]):
+                yield from _whole_values(file, number, line, chain(ahead, lines))
                 return
-            yield number, _invalid(file, number, error)
+            yield from (
+                (number, _invalid(file, number, error)),
+                (ahead[0][0], json.loads(ahead[0][1])),
+            )
+
+
+def _is_row(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return isinstance(json.loads(line), dict)
+    return False
 
 
 def json_rows(file: TextFile) -> Iterator[tuple[int, Any]]:

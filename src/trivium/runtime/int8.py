@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from trivium.files import cache
 from trivium.ops import Linear, Ops, TorchOps
+from trivium.ops.int8 import scratch
 from trivium.ops.int8.products import Multiplier
 from trivium.ops.int8.weights import quantise_layer
 
@@ -42,16 +43,24 @@ def quantise(
 
 
 def save(path: Path, layers: QuantisedLayers) -> None:
-    flat = {f"{name}/{part}": x for name, parts in layers.items() for part, x in parts.items()}
-    with suppress(SafetensorError):  # how it reports a full disk
-        cache.store(path, lambda draft: save_file(flat, draft))
+    """As NumPy's zip, whose checksums catch damage that would otherwise change results."""
+    flat: Any = {
+        f"{name}/{part}": x.numpy() for name, parts in layers.items() for part, x in parts.items()
+    }
+
+    def write(draft: Path) -> None:
+        with draft.open("wb") as file:
+            np.savez(file, **flat)
+
+    cache.store(path, write)
 
 
 def load(path: Path) -> QuantisedLayers:
     """Empty if the entry is missing or damaged."""
     layers: QuantisedLayers = defaultdict(dict)
-    with suppress(OSError, SafetensorError):
-        for key, tensor in load_file(path).items():
+    with suppress(Exception), path.open("rb") as file, np.load(file) as archive:
+        for key in archive:
             name, part = key.split("/")
-            layers[name][part] = tensor
-    return layers
+            layers[name][part] = torch.from_numpy(scratch.aligned(archive[key]))
+        return layers
+    return {}

@@ -53,6 +53,10 @@ def choose_device(settings: Settings) -> str:
     if settings.device == "cpu" or (settings.device == "auto" and settings.precision == "int8"):
         return "cpu"
     if torch.cuda.is_available():
+        if int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > torch.cuda.device_count():
+            raise InputError(
+                "there are more processes than GPUs; start fewer, or use the device cpu"
+            )
         return f"cuda:{os.environ['LOCAL_RANK']}" if "LOCAL_RANK" in os.environ else "cuda"
     if settings.device == "cuda":
         raise InputError("PyTorch sees no CUDA device here; use the device cpu")

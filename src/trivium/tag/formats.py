@@ -1,5 +1,7 @@
 """Telling raw text, CoNLL-U and column files apart."""
 
+import re
+from collections import Counter
 from itertools import islice
 from typing import Literal
 
@@ -13,6 +15,7 @@ from trivium.tag.json_rows import JsonWordFile
 
 InputFormat = Literal["auto", "text", "conllu", "columns"]
 _COLUMN_SUFFIXES = (".conll", ".iob", ".iob1", ".iob2", ".bio", ".bioes")
+_SPACED_ROW = re.compile(r"(?:\S+ +){1,3}(?:[A-Z][A-Z$_-]{0,7}|[^\w\s]{1,2})")
 
 
 def detect(file: TextFile, lines: list[str]) -> InputFormat:
@@ -26,7 +29,10 @@ def detect(file: TextFile, lines: list[str]) -> InputFormat:
     tabbed = [cells for row in sample if len(cells := row.strip().split("\t")) > 1]
     short = [cells for cells in tabbed if all(cell.count(" ") < 3 for cell in cells)]
     ends_in_tag = [row for row in sample if are_entity_tags(row.split()[1:][-1:])]
-    return "columns" if 10 * max(len(short), len(ends_in_tag)) > 9 * len(sample) else "text"
+    spaced = Counter(len(row.split()) for row in sample if _SPACED_ROW.fullmatch(row.strip()))
+    n_spaced = max(spaced.values(), default=0) * (len(sample) > 2)
+    n_rows = max(len(short), len(ends_in_tag), n_spaced)
+    return "columns" if 10 * n_rows > 9 * len(sample) else "text"
 
 
 def parse(

@@ -87,7 +87,9 @@ class TagObjective(Objective):
         ]
         written = [sentence.written for sentence in train if sentence.written]
         self._splitter = (learn_splitter(written) if written else None) or Splitter.load(start)
-        self._taught = encoder.teacher_chances(Tagger, (x for x, _ in self._examples), axis=1)
+        self._taught = encoder.teacher_chances(
+            Tagger, machine, (x for x, _ in self._examples), axis=1
+        )
 
     def forward(self, ops: TorchOps, examples: Indices, epoch: float) -> Tensor:
         sequences, labels = zip(*(self._examples[i] for i in examples), strict=True)

@@ -1,5 +1,6 @@
 """A file or pipe of any length, in parts that can be tagged one after another."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -11,6 +12,8 @@ from trivium.tag.formats import InputFormat, detect, parse
 from trivium.tag.raw_text import ends_a_sentence
 
 _NOT_PROSE = (".csv", ".docx", ".json", ".jsonl", ".pdf", ".xlsx")
+_COMMENT = re.compile(r"\ufeff?#\s*(?:[\w. :-]+=|new(?:doc|par)\b)")
+"""Rows of words come after such a line, and the format is judged by those."""
 
 
 class TagStream:
@@ -24,7 +27,7 @@ class TagStream:
         self._file, self.by_line = file, lines
         self._lines: Iterable[str] = file.lines(keep_bom=True)
         if format == "auto":
-            parts = chunks(self._lines, live=file.is_pipe, can_end=lambda line: line[0] != "#")
+            parts = chunks(self._lines, live=file.is_pipe, can_end=lambda x: not _COMMENT.match(x))
             first = next(parts, [])
             format, self._lines = detect(file, first), chain(first, chain.from_iterable(parts))
         self.format = format

@@ -21,8 +21,11 @@ def _run(excluded: str) -> str:
 _INVISIBLE = regex.compile(r"[\s\p{Cc}\p{Cf}\p{Cs}]")
 _UNIT = regex.compile(f"{_run(_JOINED)}|{VISIBLE_CHARACTER}", regex.V1)
 
-LINK = r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\".,;:!?'’”)\]]"
-EMAIL = r"\b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+_CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\u3000-\u303f\uff00-\uffef"
+"""These follow a link without a space."""
+LINK = rf"(?:https?://|www\.)[^\s<>\"{_CJK}]*[^\s<>\".,;:!?'’”)\]{_CJK}]"
+_ADDRESS = "A-Za-z0-9À-ÖØ-öø-ÿ_"
+EMAIL = rf"(?<![{_ADDRESS}])[{_ADDRESS}.+-]{{1,64}}@[{_ADDRESS}-]+(?:\.[{_ADDRESS}-]+)+"
 _PART = _run(_UNSPACED)
 _CLITIC = r"['’](?i:s|re|ve|ll|d|m)\b"
 _WORD = regex.compile(

@@ -30,6 +30,11 @@ class Budget:
         self._spent_evaluating = 0.0
         self._tokens, self._training = 0, 0.0
 
+    def make_room(self, now: float) -> bool:
+        """Whether the end had to move, for training to get a quarter of the time at least."""
+        asked, self.seconds = self.seconds, max(self.seconds, now + self.seconds / 4)
+        return self.seconds > asked
+
     def advance(self, done: float, *, now: float, took: float, n_tokens: int) -> float:
         """The share of the run that is done after a step: it got its share of the time left."""
         self._tokens += n_tokens

@@ -39,6 +39,10 @@ class Loop:
             self.budget = Budget(
                 self.recipe.minutes, dev_tokens=self.objective.dev_tokens, model_bytes=size
             )
+            if not state.step and self.budget.make_room(clock.seconds):
+                watcher.say(
+                    "Preparing took most of the minutes, so the run will end late", "yellow"
+                )
         self._n_epochs = self.recipe.max_epochs if self.budget else self.recipe.epochs
         self._plan = plan_epoch(self.objective.lengths, self.recipe, state.epoch)
         self._last_checkpoint = clock.seconds
@@ -112,6 +116,8 @@ class Loop:
             is_wanted = state.done >= 1 or affordable
         else:
             is_wanted = objective.starts_trained and objective.dev_tokens > 0
+        if is_wanted and state.step and self.processes.count > 1:
+            self._checkpoint()  # several processes cannot break off an evaluation
         if is_wanted:
             with self.learner.finished_weights():
                 self._evaluate()

@@ -82,5 +82,5 @@ class Objective(nn.Module, ABC):
 def digest(parts: Iterable[object]) -> str:
     hashed = hashlib.sha256()
     for part in parts:
-        hashed.update(part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode())
+        hashed.update(part.data if isinstance(part, np.ndarray) else ascii(part).encode())
     return hashed.hexdigest()

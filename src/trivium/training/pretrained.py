@@ -80,15 +80,20 @@ class PretrainedEncoder:
         self.recipe = recipe.changed({"rate": recipe.rate or float(f"{rate:.2g}")})
         return self.recipe
 
+    def teacher(self, kind: Callable[..., Any], machine: Machine) -> Any:
+        """The whole starting model, as its job's predictor."""
+        device = machine.device.partition(":")[0]
+        return kind(self.recipe.model, device=device, threads=machine.n_threads)
+
     def teacher_chances(
-        self, teacher: Callable[[str], Any], sequences: Iterable[Tokens], *, axis: int
+        self, kind: Callable[..., Any], machine: Machine, sequences: Iterable[Tokens], *, axis: int
     ) -> list[Tensor]:
         """The whole starting model's probabilities, if the recipe distils it."""
         if not self.recipe.distillation:
             return []
         if list(self._old_rows) != self._outputs:
             raise InputError(f"`distillation` needs a model that was trained to {self.recipe.task}")
-        logits = teacher(self.recipe.model).engine.logits((None, [tokens]) for tokens in sequences)
+        logits = self.teacher(kind, machine).engine.logits((None, [tokens]) for tokens in sequences)
         return [torch.from_numpy(own / TEMPERATURE).softmax(axis) for _, [own] in logits]
 
     def rate_factor(self, parameter: str) -> float:

@@ -43,6 +43,11 @@ class Sequences:
         return np.asarray(self._ids)
 
     @property
+    def distinct_ids(self) -> np.ndarray:
+        parts = np.array_split(self.ids, 1 + len(self._ids) // 10_000_000)  # counting widens them
+        return np.unique(np.concatenate([np.flatnonzero(np.bincount(part)) for part in parts]))
+
+    @property
     def lengths(self) -> np.ndarray:
         return np.diff(self._edges)
 
@@ -102,6 +107,8 @@ class Corpus:
                 shorter, longer = sorted((len(source), len(target)))
                 if not shorter:
                     self.dropped.add("a side is empty", pair.place)
+                elif vocabulary.unknown_id in target and not vocabulary.has_whole_words:
+                    self.dropped.add("the model cannot spell its target", pair.place)
                 elif longer > max_length:
                     self.dropped.add(f"a side has more than {max_length} tokens", pair.place)
                 elif longer + _RATIO_SLACK > max_ratio * (shorter + _RATIO_SLACK):

@@ -96,9 +96,10 @@ class ParallelText:
         """With no header the source comes first, so the first row must look like that."""
         cells = [cell.strip() for cell in first.cells]
         named = sum(bool(language_of(cell, strict=True)) for cell in cells)
-        if len(cells) < 2 or not cells[1] or named > 1 or cells[0].lower() in _COUNTERS or (
-            cells[0].isdecimal() and len(cells) > 2
-        ):  # fmt: skip
+        sides = zip(cells, map(_code, (self.target, self.source)), strict=False)
+        is_reversed = any(code and language_of(cell, strict=True) == code for cell, code in sides)
+        is_counted = cells[0].lower() in _COUNTERS or (cells[0].isdecimal() and len(cells) > 2)
+        if len(cells) < 2 or not cells[1] or named > 1 or is_reversed or is_counted:
             raise self.data.error(
                 first.line,
                 f"cannot tell the source and the target among {cells[:6]}. Use a header of "

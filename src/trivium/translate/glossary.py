@@ -1,6 +1,5 @@
 """Terms whose translation is fixed."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import tee
 from typing import Self
@@ -9,6 +8,7 @@ import regex
 
 from trivium.errors import InputError
 from trivium.files.lines import FileName, TextFile
+from trivium.files.memory import open_data
 from trivium.runtime.predictor import require_text
 from trivium.translate.data import ParallelText
 from trivium.translate.literals import links_and_placeholders
@@ -33,12 +33,12 @@ class Glossary:
 
     @classmethod
     def of(
-        cls, given: Mapping[str, str] | FileName, source: str | None, target: str | None
+        cls, given: Mapping[str, str] | FileName | TextFile, source: str | None, target: str | None
     ) -> Self:
         """From a mapping, or from any file of parallel text."""
-        if not isinstance(given, str | os.PathLike):
+        if isinstance(given, Mapping):
             return cls(given)
-        if not (file := TextFile(given)).exists:
+        if not (file := open_data(given)).exists:
             raise InputError(f"there is no glossary {file}")
         terms: dict[str, str] = {}
         for place, term, translation in ParallelText(file, source, target):

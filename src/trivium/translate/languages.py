@@ -27,7 +27,16 @@ def normalise(code: str) -> str:
         raise InputError(f"{code!r} is not a language code; use one like en, fr or pt-BR")
     if len(base) == 2:
         return base
-    return langcodes.Language.get(base).prefer_macrolanguage().language or base
+    short = langcodes.Language.get(base).prefer_macrolanguage().language or base
+    return "tl" if short == "fil" else short  # langcodes calls Tagalog fil; the hub calls it tl
+
+
+def likely_script(code: str) -> str | None:
+    """`Hant` for `zh-TW` and for `zho_Hant`, and `Hans` for `zh`."""
+    try:
+        return langcodes.Language.get(code).prefer_macrolanguage().maximize().script
+    except ValueError:
+        return None
 
 
 def stated_languages(name: object) -> list[str | None]:

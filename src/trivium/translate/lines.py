@@ -1,5 +1,6 @@
 """Texts as sentences for the network, and its outputs as texts with the same lines."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from trivium.translate.search import Hypothesis, SearchSettings
 from trivium.translate.segments import Part, Segment, Segmenter
 
 _UNSPACED_LANGUAGES = ("zh", "ja", "yue")
+_CHOICE = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select)")
 
 
 class _Line(NamedTuple):
@@ -68,7 +70,9 @@ class LineTranslator:
             warnings.append(
                 f"{_excerpt(kept[0])} is not in the model's alphabet, and was kept as it is"
             )
-        return "".join(texts)
+        if _CHOICE.search(line := "".join(texts)):
+            warnings.append("an ICU plural or select was kept as it is, and needs translating")
+        return line
 
     def _restored(self, segment: Segment, hypothesis: Hypothesis, warnings: list[str]) -> str:
         decoded = " ".join(self.route.vocabulary.decode(hypothesis.ids).split())

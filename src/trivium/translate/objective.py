@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from trivium.checkpoints import Checkpoint
 from trivium.files.lines import TextFile
 from trivium.ops import TorchOps
 from trivium.ops.losses import Loss, output_loss
@@ -18,6 +19,7 @@ from trivium.training.objective import Dev, Evaluation, Objective, Scoring, dige
 from trivium.translate.corpus import Corpus
 from trivium.translate.lines import LineTranslator
 from trivium.translate.recipe import TranslateRecipe
+from trivium.translate.routes import own_languages
 from trivium.translate.score import score_translations
 from trivium.translate.student import Student
 
@@ -32,6 +34,11 @@ class TranslateObjective(Objective):
 
     def __init__(self, recipe: TranslateRecipe, data: TextFile, dev: Dev, machine: Machine) -> None:
         super().__init__()
+        if recipe.model:
+            source, target = own_languages(
+                Checkpoint.open(recipe.model), recipe.source, recipe.target
+            )
+            recipe = recipe.changed({"source": source or "", "target": target or ""})
         corpus = Corpus(data, dev, recipe)
         self._student = student = Student(recipe, corpus, machine)
         self.network, self.recipe, self._route = student.network, student.recipe, student.route
@@ -107,8 +114,8 @@ class TranslateObjective(Objective):
         self._student.save(folder)
         source, target = self._route.pair
         return {
-            "source": source or self.recipe.source or None,
-            "target": target or self.recipe.target or None,
+            "source": self.recipe.source or source,
+            "target": self.recipe.target or target,
             "lowercase": self.recipe.lowercase,
         }
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from trivium.checkpoints import ModelName
 from trivium.errors import InputError
-from trivium.files.lines import FileName
+from trivium.files.lines import FileName, TextFile
 from trivium.files.memory import MemoryFile, column_of, rows_of
 from trivium.runtime.loading import load_engine
 from trivium.runtime.predictor import Predictor, require_text
@@ -38,7 +38,7 @@ class Translator(Predictor):
         source: str | None = None,
         target: str | None = None,
         beam: int | None = None,
-        glossary: Mapping[str, str] | FileName | None = None,
+        glossary: Mapping[str, str] | FileName | TextFile | None = None,
         device: Device = "auto",
         precision: Precision = "auto",
         threads: int | None = None,

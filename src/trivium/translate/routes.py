@@ -11,7 +11,13 @@ from trivium.checkpoints._foreign_names import GRU_TYPE
 from trivium.checkpoints.tokenizer_files import transformers_tokenizer
 from trivium.errors import ModelError
 from trivium.text.packing import Tokens
-from trivium.translate.languages import Pair, choose_pair, normalise, stated_languages
+from trivium.translate.languages import (
+    Pair,
+    choose_pair,
+    likely_script,
+    normalise,
+    stated_languages,
+)
 from trivium.translate.search import SearchSettings
 from trivium.translate.vocabularies import PairVocabulary, TransformersVocabulary, load_vocabulary
 
@@ -35,13 +41,20 @@ class Route:
 
 def find_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
     """A model that was trained here on one pair takes that pair, unless it is asked for another."""
-    if not source and not target:
-        source, target = checkpoint.own.get("source"), checkpoint.own.get("target")
+    source, target = own_languages(checkpoint, source, target)
     if checkpoint.config["model_type"] in ("marian", GRU_TYPE):
         return _marian_route(checkpoint, source, target)
     if checkpoint.config["model_type"] == "t5":
         return _prefixed_route(checkpoint, load_vocabulary(checkpoint), source, target)
     return _foreign_route(checkpoint, source, target)
+
+
+def own_languages(checkpoint: Checkpoint, source: str | None, target: str | None) -> Pair:
+    own = checkpoint.own.get("source"), checkpoint.own.get("target")
+    sides = zip((source, target), own, strict=True)
+    if any(asked and known and normalise(asked) != normalise(known) for asked, known in sides):
+        return source, target
+    return source or own[0], target or own[1]
 
 
 def _marian_route(checkpoint: Checkpoint, source: str | None, target: str | None) -> Route:
@@ -101,7 +114,12 @@ def _variety(codes: list[str], language: str | None, asked: str | None) -> str:
     """The model's own code for a language: the one asked for if it has that, else the plainest."""
     exact = (asked or "").replace("-", "_").lower()
     found = [code for code in codes if normalise(code) == language]
-    return min(found, key=lambda code: (code.lower() != exact, len(code), "Latn" in code, code))
+    script = likely_script(asked or language or "")
+
+    def distance(code: str) -> tuple[bool, bool, int, str]:
+        return code.lower() != exact, likely_script(code) != script, len(code), code
+
+    return min(found, key=distance)
 
 
 def _setting(checkpoint: Checkpoint, task: dict[str, Any], name: str) -> Any:

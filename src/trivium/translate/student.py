@@ -84,7 +84,7 @@ class Student:
             source.weight = target.weight
         for table, side in ((source, "source"), (target, "target")):
             if path := getattr(self.recipe, f"{side}_vectors"):
-                used = set(np.flatnonzero(np.bincount(getattr(self, side + "s").ids)).tolist())
+                used = set(getattr(self, side + "s").distinct_ids.tolist())
                 pieces = vocabulary.pieces(target=side == "target").items()
                 own = {i: piece for i, piece in pieces if i in used}
                 self.notes.append(blank.adopt_vectors(table.weight, own, path))
@@ -131,6 +131,8 @@ class Student:
         if head.bias is not None:
             bias, seen = head.bias.data, self._target_pieces()
             bias[seen] = bias[seen].where(bias[seen] > _NEVER / 2, -5.0)
+            if (is_unused := bias < _NEVER / 2).any():
+                self.outputs = (~is_unused).nonzero()[:, 0]
             self._keep_padding_zero()
 
     @property
@@ -141,8 +143,7 @@ class Student:
         return self.network.source.pieces, self.network.target.pieces, self.network.head
 
     def _target_pieces(self) -> Tensor:
-        used = np.flatnonzero(np.bincount(self.targets.ids))
-        return torch.from_numpy(np.union1d(used, self.route.search.end_ids))
+        return torch.from_numpy(np.union1d(self.targets.distinct_ids, self.route.search.end_ids))
 
     def _keep_padding_zero(self) -> None:
         """CTranslate2 drops Marian's padding row, and starts to decode from zeros in its place."""

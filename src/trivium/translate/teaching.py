@@ -11,7 +11,7 @@ Rows = list[dict[str, Any]]
 
 def pair_rows(data: TextFile, teacher: Translator) -> tuple[Rows, bool]:
     """From parallel text, or from source lines alone. Also gives whether there were references."""
-    if not data.exists or data.suffix in PAIR_SUFFIXES:
+    if not data.exists or data.suffix in PAIR_SUFFIXES or "\t" in next(data.lines(), "").strip():
         pairs = ParallelText(data, teacher.source, teacher.target)
         return [{"source": a, "target": b} for _, a, b in pairs if a.strip() and b.strip()], True
     return relabelled(

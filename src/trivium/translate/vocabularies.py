@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import sentencepiece
+from tokenizers.models import WordLevel
 
 from trivium.checkpoints import Checkpoint
 from trivium.checkpoints.tokenizer_files import load_tokenizer, read_tokenizer
@@ -19,6 +20,8 @@ Encoded = tuple[Iterable[list[int]], Iterable[list[int]]]
 
 class PairVocabulary(Vocabulary, Protocol):
     """`encode` is for the source, and `decode` for the target."""
+
+    has_whole_words: bool = False
 
     def encode_pairs(self, sources: list[str], targets: list[str]) -> Encoded: ...
 
@@ -101,6 +104,7 @@ class TokenizerVocabulary(PairVocabulary):
         if (checkpoint.folder / TARGET_TOKENIZER).exists():
             self._target = read_tokenizer(checkpoint, TARGET_TOKENIZER)
         self.unknown_id = self._source.unknown_id
+        self.has_whole_words = isinstance(self._source.backend.model, WordLevel)
 
     def encode(self, text: str) -> list[int]:
         return self._source.encode(text)

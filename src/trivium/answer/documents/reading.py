@@ -16,6 +16,7 @@ from trivium.text.html import html_runs
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", "")
 READABLE_SUFFIXES = (*TEXT_SUFFIXES, ".htm", ".html", ".xhtml", ".pdf", ".docx")
+_WORD_PARTS = ("/footnotes", "/endnotes", "/header", "/footer")
 _PDFIUM = threading.Lock()
 """The library is not thread-safe."""
 
@@ -83,11 +84,13 @@ def _pdf(path: Path) -> Document:
 def _word_paragraphs(path: Path) -> Iterator[tuple[int, str]]:
     """Word has no fixed pages or lines, so a "line" is a paragraph, or a row of a table."""
     import docx
+    from docx.oxml import parse_xml
 
     require_modest_zip(path)
-    return enumerate(
-        (text + "\n" for text in _word_blocks(docx.Document(str(path)).element.body)), 1
-    )
+    document = docx.Document(str(path))
+    related = (x for x in document.part.rels.values() if x.reltype.endswith(_WORD_PARTS))
+    roots = [document.element.body, *(parse_xml(x.target_part.blob) for x in related)]
+    return enumerate((text + "\n" for root in roots for text in _word_blocks(root)), 1)
 
 
 def _word_blocks(parent: Any) -> Iterator[str]:

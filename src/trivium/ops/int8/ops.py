@@ -153,7 +153,9 @@ class Int8Ops:
 
 def _bind(layer: Linear, stored: dict[str, Tensor], multiplier: Multiplier) -> _Layer:
     multiply = multiplier.bind(stored, stored["scales"])
-    smoothing, columns = (scratch.copy(stored[name].numpy()) for name in ("smoothing", "columns"))
+    smoothing, columns = (
+        scratch.aligned(stored[name].numpy()) for name in ("smoothing", "columns")
+    )
     return _Layer(multiply, smoothing, columns, len(layer.weight))
 
 

@@ -53,8 +53,11 @@ class TileMultiplier:
         return {"panels": in_panels(codes.unflatten(1, (-1, 4))), "blocks": blocks}
 
     def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply:
-        arrays = scratch.copy(stored["panels"].numpy()), scratch.copy(stored["blocks"].numpy())
-        scale_row = scratch.copy(scales[None].numpy())
+        arrays = (
+            scratch.aligned(stored["panels"].numpy()),
+            scratch.aligned(stored["blocks"].numpy()),
+        )
+        scale_row = scratch.aligned(scales[None].numpy())
 
         def multiply(codes: np.ndarray, levels: np.ndarray) -> np.ndarray:
             out = scratch.matrix("sums", len(codes), scale_row.size)

@@ -21,10 +21,13 @@ def zeros(n_rows: int, n_columns: int, dtype: DTypeLike = np.float32) -> np.ndar
     return np.ndarray((n_rows, n_columns), dtype, raw, -raw.ctypes.data % _CACHE_LINE)
 
 
-def copy(source: np.ndarray) -> np.ndarray:
-    aligned = zeros(len(source), source.shape[1], source.dtype)
-    aligned[:] = source
-    return aligned
+def aligned(source: np.ndarray) -> np.ndarray:
+    """The array itself if it starts on a cache line, or else a copy that does."""
+    if source.flags.c_contiguous and not source.ctypes.data % _CACHE_LINE:
+        return source
+    copy = zeros(1, source.size, source.dtype).reshape(source.shape)
+    copy[:] = source
+    return copy
 
 
 def matrix(name: str, n_rows: int, n_columns: int, dtype: DTypeLike = np.float32) -> np.ndarray:

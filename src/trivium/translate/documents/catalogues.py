@@ -8,7 +8,6 @@ from typing import Any
 
 from trivium.errors import InputError
 from trivium.files.lines import TextFile
-from trivium.files.records import json_rows
 from trivium.translate.documents.units import (
     Piece,
     Translate,
@@ -20,15 +19,13 @@ from trivium.translate.documents.units import (
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*:)?')
 _MESSAGE_MARKUP = re.compile(r"</?[A-Za-z0-9][^<>]*>|&#?\w+;|\t|\$t\([^()]*\)")
-_IDENTIFIER = re.compile(r"\S*(?:\w[_/\\.]\w|[a-z][A-Z]|\d)\S*|#\w+")
+_IDENTIFIER = re.compile(r"(?=[!-~]+$)(?:\S*(?:\w[_/\\.]\w|[a-z][A-Z]|\d)\S*|#\w+)")
 _NATIVE_CODES = ("bpt", "ept", "it", "ph")
 
 
-def json_pieces(source: str, file: TextFile) -> Iterator[Piece]:
+def json_pieces(source: str, line: int) -> Iterator[Piece]:
     """Keys, numbers and layout stay, and so do values that are identifiers or paths."""
-    for _ in json_rows(file):  # only to refuse what is not JSON
-        pass
-    position, line = 0, 1
+    position = 0
     for match in _JSON_STRING.finditer(source):
         if not match[1] and not _IDENTIFIER.fullmatch(value := json.loads(match[0])):
             line += source.count("\n", position, match.start())
@@ -51,7 +48,7 @@ def translate_po(source: str, file: TextFile, translate: Translate) -> str:
     except (OSError, ValueError) as error:
         raise InputError(f"{file} is not a PO file: {error}") from error
     wanted = [
-        (entry, form, entry.msgid_plural if form else entry.msgid)
+        (entry, form, entry.msgid_plural if form or len(entry.msgstr_plural) == 1 else entry.msgid)
         for entry in catalogue
         for form, given in (entry.msgstr_plural or {None: entry.msgstr}).items()
         if not given and not entry.obsolete

@@ -1,15 +1,19 @@
 """Which files are translated in which way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, Protocol
 
 from trivium.errors import InputError
 from trivium.files.lines import BOM, TextFile
+from trivium.files.memory import rereadable
+from trivium.files.records import json_rows
+from trivium.files.streams import chunks
 from trivium.settings import DocumentFormat as Format
 from trivium.translate.documents.catalogues import json_pieces, translate_po, translate_xliff
 from trivium.translate.documents.markup import html_pieces, markdown_pieces
 from trivium.translate.documents.plain import subtitle_pieces
-from trivium.translate.documents.units import Unit, filled
+from trivium.translate.documents.units import Piece, Unit, filled
 from trivium.translate.results import Translation
 
 _SUFFIXES: dict[Format | Literal["table"], str] = {
@@ -24,6 +28,9 @@ _SUFFIXES: dict[Format | Literal["table"], str] = {
 _REFUSED = (
     ".ass .conll .conllu .doc .docx .epub .ini .ipynb .mdx .odp .ods .odt .pdf .ppt .pptx "
     ".properties .resx .rst .rtf .ssa .strings .svg .tex .tmx .toml .ts .vtt .xls .xml .yaml .yml"
+)
+_CHARSET = re.compile(
+    r"""(<(?:meta\b[^<>]*\bcharset|\?xml\b[^<>]*\bencoding)\s*=\s*["']?)(?!utf-8)[\w-]+""", re.I
 )
 
 
@@ -43,24 +50,45 @@ def format_of(file: TextFile) -> Format | Literal["table"]:
 
 
 def translate_document(translator: _Translator, file: TextFile, format: Format) -> Translation:
-    """For every format but plain text, which is streamed."""
     warnings: list[str] = []
+    stretches = translated_stretches(translator, file, format, warnings.append)
+    return Translation("".join(text for _, text in stretches), tuple(warnings))
+
+
+def translated_stretches(
+    translator: _Translator, file: TextFile, format: Format, warn: Callable[[str], None]
+) -> Iterator[tuple[int, str]]:
+    """For every format but plain text. Each comes with the line of the source that it reaches."""
 
     def translate(units: Sequence[Unit]) -> Iterator[str]:
         results = translator.translate_many(unit.text for unit in units)
         for unit, result in zip(units, results, strict=True):
-            warnings.extend(f"line {unit.line}: {unit.shield.restore(w)}" for w in result.warnings)
+            for warning in result.warnings:
+                warn(f"line {unit.line}: {unit.shield.restore(warning)}")
             yield result.text
 
     if format == "xliff":
-        return Translation(translate_xliff(file, translate, translator.target), tuple(warnings))
+        yield 0, translate_xliff(file, translate, translator.target)
+    elif format == "po":
+        yield 0, translate_po(file.read(), file, translate)
+    else:
+        for pieces in _pieces(rereadable(file), format):
+            yield from filled(pieces, translate)
+
+
+def _pieces(file: TextFile, format: Format) -> Iterator[Iterable[Piece]]:
+    if format == "json":
+        for _ in json_rows(file):  # only to refuse what is not JSON
+            pass
+        line = 1
+        for chunk in chunks(file.lines(keep_bom=True), live=False):  # no string spans lines
+            yield json_pieces("".join(chunk), line)
+            line += len(chunk)
+        return
     whole = "".join(file.lines(keep_bom=True))
     source = whole.removeprefix(BOM)
-    if format == "po":
-        return Translation(translate_po(source, file, translate), tuple(warnings))
-    if format in ("html", "markdown"):
-        pieces = (html_pieces if format == "html" else markdown_pieces)(source)
+    yield [BOM * whole.startswith(BOM)]
+    if format == "html":
+        yield html_pieces(_CHARSET.sub(r"\1utf-8", source))  # as it will be written
     else:
-        pieces = (subtitle_pieces if format == "srt" else json_pieces)(source, file)
-    text = filled(pieces, translate)
-    return Translation(BOM * whole.startswith(BOM) + text, tuple(warnings))
+        yield markdown_pieces(source) if format == "markdown" else subtitle_pieces(source, file)

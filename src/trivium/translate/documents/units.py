@@ -32,10 +32,13 @@ Translate = Callable[[Sequence[Unit]], Iterable[str]]
 """The units' translations, as plain text."""
 
 
-def filled(pieces: Iterable[Piece], translate: Translate) -> str:
-    parts = list(pieces)
+def filled(pieces: Iterable[Piece], translate: Translate) -> Iterator[tuple[int, str]]:
+    """The new source, a stretch at a time, each with the last line that has been translated."""
+    parts, line = list(pieces), 0
     done = iter(translate([part for part in parts if isinstance(part, Unit)]))
-    return "".join(part if isinstance(part, str) else part.written(next(done)) for part in parts)
+    for part in parts:
+        line = line if isinstance(part, str) else part.line
+        yield line, part if isinstance(part, str) else part.written(next(done))
 
 
 def marked_up(
