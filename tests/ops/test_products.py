@@ -118,6 +118,6 @@ def test_idle_streams_help_without_changing_a_result(name):
                 found, np.float32(values + offset) @ np.float32(weights.T)
             )
             n_helped += board.own_cells(None)[0, tiled._HELPED] > 0
-        return [n_helped]
+        return [(0, n_helped)]
 
     assert Streams(3, 1).submit("caller", run, [Tokens(np.zeros(1))], 10).result() == [20]

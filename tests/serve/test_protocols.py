@@ -97,7 +97,7 @@ def test_short_requests_are_batched_and_go_before_the_rest_of_a_long_one():
     def run(sequences):
         gate.wait()
         ran.append([int(tokens.ids[0]) for tokens in sequences])
-        return [1 / int(tokens.ids[0]) for tokens in sequences]
+        return enumerate([1 / int(tokens.ids[0]) for tokens in sequences])
 
     long = [streams.submit("long", run, [Tokens(np.full(10, 9))], 10) for _ in range(5)]
     short = [streams.submit(n, run, [Tokens(np.full(2, n))], 10) for n in (1, 0, 2)]

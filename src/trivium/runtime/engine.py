@@ -37,7 +37,7 @@ class Engine:
 
     def map(
         self,
-        run: Callable[[list[Tokens]], Sequence[R]],
+        run: Callable[[list[Tokens]], Iterable[tuple[int, R]]],
         jobs: Iterable[Job[T]],
         *,
         batch_tokens: int,
@@ -83,10 +83,10 @@ class Engine:
         ]
         return _Round(jobs, batches, futures)
 
-    def _batch_logits(self, sequences: list[Tokens]) -> list[np.ndarray]:
+    def _batch_logits(self, sequences: list[Tokens]) -> Iterable[tuple[int, np.ndarray]]:
         batch = Batch.pack(sequences)
         logits = self.network(self.ops, batch).cpu().numpy()
-        return np.split(logits, np.searchsorted(batch.read, batch.packing.starts[1:]))
+        return enumerate(np.split(logits, np.searchsorted(batch.read, batch.packing.starts[1:])))
 
 
 @dataclass

@@ -8,10 +8,9 @@ with no batch of its own takes part of another's int8 products, so a lone reques
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -21,7 +20,8 @@ from trivium.ops.board import Board
 from trivium.text.packing import Tokens
 
 T = TypeVar("T")
-Run = Callable[[list[Tokens]], Sequence[Any]]
+Run = Callable[[list[Tokens]], Iterable[tuple[int, Any]]]
+"""Gives each sequence's index and its output, in any order."""
 
 
 class _Batch(NamedTuple):
@@ -105,19 +105,22 @@ class Streams:
 
 
 def _run(batches: list[_Batch]) -> None:
-    if not batches:
-        return
+    """A batch is handed back as soon as its own sequences are done."""
+    owners = [(batch, i) for batch in batches for i in range(len(batch.sequences))]
+    outputs: dict[Future[Any], dict[int, Any]] = {batch.future: {} for batch in batches}
     try:
-        outputs = iter(batches[0].run([s for batch in batches for s in batch.sequences]))
+        sequences = [batch.sequences[i] for batch, i in owners]
+        for index, output in batches[0].run(sequences) if batches else ():
+            batch, i = owners[index]
+            (own := outputs[batch.future])[i] = output
+            if len(own) == len(batch.sequences):
+                batch.future.set_result([own[i] for i in range(len(own))])
     except BaseException as error:
-        if len(batches) == 1:
-            batches[0].future.set_exception(error)
-            return
-        for batch in batches:  # so that only the one at fault fails
-            _run([batch])
-    else:
-        for batch in batches:
-            batch.future.set_result(list(islice(outputs, len(batch.sequences))))
+        for batch in (batch for batch in batches if not batch.future.done()):
+            if len(batches) == 1:
+                batch.future.set_exception(error)
+            else:
+                _run([batch])  # so that only the one at fault fails
 
 
 _all: dict[tuple[int, int, int], Streams] = {}

@@ -36,7 +36,7 @@ class _Search:
     engine: Engine
     settings: SearchSettings
 
-    def __call__(self, sources: list[Tokens]) -> list[Hypothesis]:
+    def __call__(self, sources: list[Tokens]) -> Iterator[tuple[int, Hypothesis]]:
         network, settings = self.engine.network, self.settings
         batch, n_forced = Batch.pack(sources), len(settings.start_ids)
         room = network.max_tokens - n_forced

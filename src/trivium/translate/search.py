@@ -1,5 +1,6 @@
 """Beam search over any `Decoding`. Greedy search is a beam of one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,8 +33,10 @@ class Hypothesis(NamedTuple):
     ids: list[int]
 
 
-def search(decoding: Decoding, limits: Indices, settings: SearchSettings) -> list[Hypothesis]:
-    """The best hypothesis for each source, with at most `limits` tokens."""
+def search(
+    decoding: Decoding, limits: Indices, settings: SearchSettings
+) -> Iterator[tuple[int, Hypothesis]]:
+    """Each source's index and best hypothesis, of at most `limits` tokens, once it is known."""
     beam, n_sources = settings.beam, len(limits)
     for token in settings.start_ids[:-1]:
         decoding.step(np.full(n_sources, token), 1)
@@ -63,8 +66,10 @@ def search(decoding: Decoding, limits: Indices, settings: SearchSettings) -> lis
             _may_improve(finished[source], hope, settings)
             for source, hope in zip(sources.tolist(), hopes, strict=True)
         ]
+        for source in sources[~is_open].tolist():
+            yield source, max(finished[source], default=Hypothesis(False, -np.inf, []))
         if not is_open.any():
-            return [max(found, default=Hypothesis(False, -np.inf, [])) for found in finished]
+            return
         sources, scores, rows = sources[is_open], scores[is_open], parents[is_open].ravel()
         if not np.array_equal(rows, np.arange(len(history))):
             decoding.select(rows)
