@@ -46,7 +46,7 @@ def test_translation_follows_generate(num_beams, tiny):
         **inputs, num_beams=num_beams, max_length=9
     )
     translate = trivium.pipeline("translation_en_to_de", folder, precision="fp32")
-    expected = tokenizer.decode(ids[0], skip_special_tokens=True).strip()
+    expected = tokenizer.decode(ids[0], skip_special_tokens=True)
     assert translate("the river", num_beams=num_beams, max_length=9) == [
         {"translation_text": expected}
     ]

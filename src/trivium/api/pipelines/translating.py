@@ -66,7 +66,7 @@ class TranslatePipeline(Pipeline):
             return None, [route.tokens(ids[:room])]
 
         for _, [hypothesis] in decode(engine, search, map(job, texts)):
-            text = route.vocabulary.decode(hypothesis.ids).strip()
+            text = route.vocabulary.decode(hypothesis.ids)
             for mark in _ATTACHED if keywords.clean_up_tokenization_spaces else ():
                 text = text.replace(" " + mark, mark)
             yield {"translation_text": text}
