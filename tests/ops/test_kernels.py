@@ -14,7 +14,6 @@ if not cpu.has_int8_path():
 from trivium.ops.int8.ops import Int8Ops
 from trivium.ops.int8.products import choose_multiplier
 from trivium.ops.int8.rows import Unfinished
-from trivium.ops.int8.short_sums import by_input
 from trivium.ops.int8.weights import quantise_layer
 
 REFERENCE = TorchOps()
@@ -43,8 +42,9 @@ def assert_within_rounding(quantised, expected):
     step, low = quantised.ranges[:, :1], quantised.ranges[:, 1:]
     codes = quantised.codes[:, : expected.shape[1]]
     if quantised.levels.size:
-        levels = torch.from_numpy(quantised.levels.view(np.int16)).unflatten(1, (-1, 2))
-        codes, step = codes - 128.0, step * by_input(levels).numpy()[:, : expected.shape[1]]
+        inputs = np.arange(expected.shape[1])
+        levels = quantised.levels.view(np.int16)[:, inputs // 128 * 2 + inputs % 4 // 2]
+        codes, step = codes - 128.0, step * levels
     assert (np.abs(codes * step + low - expected.numpy()) <= 0.51 * step + 1e-4).all()
     assert (step.max(1) <= expected.abs().amax(1).numpy() / 24 + 1e-9).all()
 

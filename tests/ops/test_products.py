@@ -16,14 +16,33 @@ if not cpu.has_int8_path():
 
 from trivium.ops.int8 import scratch, short_sums, tiled
 from trivium.ops.int8.ops import Int8Ops
+from trivium.ops.int8.panels import Panels
 from trivium.ops.int8.products import available_multipliers
 from trivium.ops.int8.weights import quantise_layer
 
 MULTIPLIERS = available_multipliers()
 
 
+def by_lane(matrix):
+    """(rows, inputs) -> (rows, blocks, 2 lanes, terms)"""
+    return matrix.unflatten(1, (-1, 32, 2, 2)).transpose(2, 3).flatten(3)
+
+
+def by_input(levels):
+    return levels[:, :, None, :, None].expand(-1, -1, 32, -1, 2).flatten(1)
+
+
+def arranged(multiplier, weights, levels):
+    codes = torch.from_numpy(weights)
+    if levels is None:
+        return multiplier.arrange(codes)
+    pairs = torch.stack([-128 * by_lane(codes).sum(-1), levels.long()], 2).short()
+    blocks = pairs.view(torch.int32).view(len(codes) // 16, 16, -1).transpose(1, 2)
+    return multiplier.arrange(codes) | {"blocks": blocks.flatten(1).contiguous()}
+
+
 def multiply(multiplier, codes, weights, input_levels=None, weight_levels=None):
-    stored = multiplier.arrange(torch.from_numpy(weights), weight_levels)
+    stored = arranged(multiplier, weights, weight_levels)
     pairs = torch.ones(1, 1, 2) if input_levels is None else input_levels
     held = scratch.matrix("codes", *codes.shape, np.uint8)
     held[:] = codes
@@ -55,12 +74,12 @@ def test_short_sums_are_exact_at_their_bounds(n_rows, width):
     )
     values[:, 4::128] -= signs[:n_rows, 4::128]  # which leaves a lane's norm just under 204
     values[:, 6::128] -= signs[:n_rows, 6::128]
-    tops, levels = (short_sums.MAX_INPUT_LEVEL, short_sums.max_weight_level(width)), []
+    tops, levels = (short_sums.MAX_INPUT_LEVEL, min(2**17 // width, 64)), []
     for n, top in zip((n_rows, 64), tops, strict=True):
         levels.append(torch.randint(1, top + 1, (n, width // 128, 2)))
         levels[-1][:2] = top
     found = multiply(MULTIPLIERS["avx2"], values + 128, weights, *levels)
-    x, w = (short_sums.by_input(side).numpy() for side in levels)
+    x, w = (by_input(side).numpy() for side in levels)
     np.testing.assert_array_equal(found, ((values * x) @ (weights * w).T).astype(np.float32))
 
 
@@ -79,12 +98,31 @@ def test_a_quantised_layer_stays_close(name, shape):
     ops = Int8Ops(layer, {"": quantise_layer(layer, x, MULTIPLIERS[name])}, MULTIPLIERS[name])
     _, quantised = ops.enter(x, None, into=layer)
     if MULTIPLIERS[name].short_sums:
-        lanes = short_sums.by_lane(torch.from_numpy(quantised.codes).float() - 128)
+        lanes = by_lane(torch.from_numpy(quantised.codes).float() - 128)
         assert lanes.norm(dim=-1).max() <= short_sums.MAX_INPUT_NORM
     table = ops.remember(ops.linear(quantised, layer), skip=0, table=None, at=0)
     expected = torch.nn.functional.linear(x, layer.weight, layer.bias).numpy()
     error = table.view(np.float16)[:, :70] - expected
     assert np.sqrt(np.mean(error**2)) < 0.03 * expected.std(0).mean()
+
+
+@pytest.mark.parametrize("width", [128, 3072, 16384])
+@pytest.mark.parametrize("power", [0, 1, 5])
+def test_panels_hold_the_rounded_weights_within_their_bounds(width, power):
+    torch.manual_seed(0)
+    weight = torch.randn(64, width) ** power
+    weight[3] = 0
+    panels = Panels.of(weight)
+    codes = torch.from_numpy(panels.codes).view(4, -1, 16, 4).transpose(1, 2).reshape(64, width)
+    blocks = torch.from_numpy(panels.blocks).view(torch.int16).view(4, -1, 2, 16, 2)
+    levels = blocks[:, :, 1].transpose(1, 2).flatten(0, 1)
+    assert codes.abs().max() <= short_sums.MAX_WEIGHT
+    assert by_lane(codes.float()).norm(dim=-1).max() <= short_sums.MAX_WEIGHT_NORM
+    assert 1 <= levels.min() <= levels.max() <= min(2**17 // width, 64)
+    steps = by_input(levels) * torch.from_numpy(panels.scales).T
+    assert ((codes * steps - weight).abs() <= 0.5001 * steps).all()
+    expected = arranged(MULTIPLIERS["avx2"], codes.numpy(), levels)
+    np.testing.assert_array_equal(panels.blocks, expected["blocks"])
 
 
 def test_the_library_product_is_not_used_where_it_saturates():
@@ -102,9 +140,7 @@ def test_idle_streams_help_without_changing_a_result(name):
     multiplier, random = MULTIPLIERS[name], np.random.default_rng(0)
     weights = random.integers(-15, 16, (2048, 256)).astype(np.int8)
     levels = torch.ones(2048, 2, 2) if multiplier.short_sums else None
-    product = multiplier.bind(
-        multiplier.arrange(torch.from_numpy(weights), levels), torch.ones(2048)
-    )
+    product = multiplier.bind(arranged(multiplier, weights, levels), torch.ones(2048))
 
     def run(sequences):
         n_helped, deadline = 0, time.monotonic() + 60

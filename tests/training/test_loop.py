@@ -15,6 +15,7 @@ from safetensors.torch import load_file
 
 import trivium
 from trivium.api.recipes import RECIPES, load_recipe
+from trivium.ops import cpu, products
 from trivium.training import folder, learner
 from trivium.training.batches import plan_epoch
 from trivium.training.folder import read_metrics
@@ -60,6 +61,21 @@ def test_a_stopped_run_resumes_to_the_same_weights(data, tiny, tmp_path, number)
     data.write_text(synthetic.entity_file(100, seed=1))
     with pytest.raises(trivium.InputError, match="training data has changed"):
         trivium.train("tag", data, model=model, out=stopped, resume=True, **keys)
+
+
+@pytest.mark.skipif(not cpu.has_int8_path(), reason="this CPU has no int8 path")
+@pytest.mark.parametrize("kind", ["bert", "modernbert"])
+def test_int8_training_follows_fp32_and_repeats_itself(data, tiny, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(products, "_SHORTEST", 1)
+    monkeypatch.setattr(products, "_LEAST_WORK", 1)
+    keys = QUICK | {"model": tiny(kind, "none"), "epochs": 4, "dev": "none"}
+    curves = []
+    for name, precision in (("exact", "fp32"), ("first", "int8"), ("again", "int8")):
+        trivium.train("tag", data, out=tmp_path / name, precision=precision, **keys)
+        curves.append([record["loss"] for record in read_metrics(tmp_path / name)])
+    assert curves[0] != curves[1]
+    np.testing.assert_allclose(curves[1], curves[0], rtol=0.1)
+    assert_same_weights(tmp_path / "first", tmp_path / "again")
 
 
 def test_two_processes_follow_the_curve_of_one(data, tiny, tmp_path, command):

@@ -76,8 +76,8 @@ Precision = Annotated[
     ),
 ]
 TrainingPrecision = Annotated[
-    Literal["auto", "bf16", "fp32"],
-    Option(help="auto is bf16 where the hardware is fast at it.", rich_help_panel=_RUNNING),
+    Literal["auto", "int8", "bf16", "fp32"],
+    Option(help="That of the large products; auto takes the fastest.", rich_help_panel=_RUNNING),
 ]
 Threads = Annotated[
     int | None, Option(min=1, help="CPU cores to use; all by default.", rich_help_panel=_RUNNING)

@@ -19,6 +19,11 @@ def has_int8_path() -> bool:
     return {"avx2", "fma", "f16c"} <= features()
 
 
+def trains_fastest_in_int8() -> bool:
+    """With AVX-512, floats are about as fast as the AVX2 product that training has."""
+    return has_int8_path() and "avx512f" not in features()
+
+
 @cache
 def prefers_onednn_floats() -> bool:
     """PyTorch's float32 product (MKL) ignores AVX-512 on AMD CPUs; oneDNN's is twice as fast."""

@@ -7,9 +7,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from trivium.ops.layers import Linear
+from trivium.ops.pytorch import TorchOps
 
-_LOGITS_AT_ONCE = {"cpu": 1 << 20, "cuda": 1 << 26}
-_MIN_ROWS = 256
+_LOGITS_AT_ONCE = {"cpu": 1 << 21, "cuda": 1 << 26}
+_MIN_ROWS = 512
 
 
 class Loss(NamedTuple):
@@ -20,7 +21,7 @@ class Loss(NamedTuple):
 
 def output_loss(
     states: Tensor, head: Linear | None, outputs: Tensor | slice, wanted: Tensor,
-    smoothing: float, dtype: torch.dtype,
+    smoothing: float, ops: TorchOps,
 ) -> Loss:  # fmt: skip
     """The softmax is over the head's `outputs`, in order. With no head, `states` are the logits."""
     if isinstance(outputs, Tensor):
@@ -32,7 +33,7 @@ def output_loss(
     if head is not None:
         weight, bias = head.weight[outputs], None if head.bias is None else head.bias[outputs]
         if torch.is_grad_enabled():
-            return Loss(_FusedLoss.apply(states, weight, bias, wanted, smoothing, dtype), 0)
+            return Loss(_FusedLoss.apply(states, weight, bias, wanted, smoothing, ops), 0)
         states = F.linear(states.float(), weight, bias).clamp(min=-30)
     total = F.cross_entropy(states.float(), wanted, reduction="sum", label_smoothing=smoothing)
     return Loss(total, 0 if torch.is_grad_enabled() else int((states.argmax(1) == wanted).sum()))
@@ -44,27 +45,24 @@ class _FusedLoss(torch.autograd.Function):
     @staticmethod
     def forward(
         context: Any, states: Tensor, weight: Tensor, bias: Tensor | None, wanted: Tensor,
-        smoothing: float, dtype: torch.dtype,
+        smoothing: float, ops: TorchOps,
     ) -> Tensor:  # fmt: skip
         total, for_states = states.new_zeros((), dtype=torch.float32), torch.empty_like(states)
         for_weight, for_bias = torch.zeros_like(weight), weight.new_zeros(len(weight))
-        weight, shift = weight.to(dtype), None if bias is None else bias.to(dtype)
+        weight = weight.to(ops.dtype)
         n_rows = max(_LOGITS_AT_ONCE[states.device.type] // len(weight), _MIN_ROWS)
-        parts = (x.split(n_rows) for x in (states.to(dtype), wanted[:, None], for_states))
+        parts = (x.split(n_rows) for x in (states.to(ops.dtype), wanted[:, None], for_states))
         for x, ids, for_x in zip(*parts, strict=True):
-            log_probs = F.linear(x, weight, shift).log_softmax(1, torch.float32)
+            log_probs = ops.affine(x, weight, bias).log_softmax(1, torch.float32)
             total -= (1 - smoothing) * log_probs.gather(1, ids).sum()
             total -= smoothing / len(weight) * log_probs.sum()
             # The floor keeps the products clear of subnormal numbers, which are very slow.
             errors = log_probs.clamp_(min=-40).exp_().sub_(smoothing / len(weight))
             errors.scatter_add_(1, ids, errors.new_full(ids.shape, smoothing - 1))
             for_bias += errors.sum(0)
-            errors = errors.to(dtype)
-            for_x.copy_(errors @ weight)
-            if dtype == torch.float32:
-                for_weight.addmm_(errors.T, x)
-            else:
-                for_weight += errors.T @ x
+            errors = errors.to(ops.dtype)
+            for_x.copy_(ops.multiply(errors, weight))
+            for_weight += ops.multiply(errors.T, x)
         context.gradients = for_states, for_weight, None if bias is None else for_bias
         return total
 

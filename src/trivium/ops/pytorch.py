@@ -13,8 +13,10 @@ from trivium.ops import cpu
 from trivium.ops.dropout import NO_DROPOUT, Dropout
 from trivium.ops.interface import Activation, Candidates, Heads, Lookup
 from trivium.ops.layers import Linear, Norm
+from trivium.ops.products import Int8Linear, int8_product, suits_int8
 from trivium.text.packing import Indices, Packing
 
+_SHORT_SEQUENCE = 96
 ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "gelu": F.gelu,
     "gelu_tanh": partial(F.gelu, approximate="tanh"),
@@ -25,11 +27,15 @@ ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
 
 @dataclass
 class TorchOps:
-    """Products run in `dtype`. The residual stream and the norms are always float32."""
+    """Products run in `dtype`, or the large ones with `int8` through that.
+
+    The residual stream and the norms are always float32.
+    """
 
     dtype: torch.dtype = torch.float32
     dropout: Dropout = NO_DROPOUT
     attention_dropout: Dropout = NO_DROPOUT
+    int8: bool = False
     uses_torch_threads = True
 
     def enter(self, embedded: Tensor, norm: Norm | None, *, into: Linear) -> tuple[Tensor, Tensor]:
@@ -39,12 +45,23 @@ class TorchOps:
         return x, x
 
     def linear(self, x: Tensor, layer: Linear) -> Tensor:
-        bias = None if layer.bias is None else layer.bias.to(self.dtype)
-        x, weight = x.to(self.dtype), layer.weight.to(self.dtype)
+        return self.affine(x, layer.weight, layer.bias)
+
+    def affine(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        if self.int8 and suits_int8(*x.shape, len(weight)):
+            return Int8Linear.apply(x, weight, bias)
+        bias = None if bias is None else bias.to(self.dtype)
+        x, weight = x.to(self.dtype), weight.to(self.dtype)
         is_cpu_inference = x.is_cpu and not torch.is_grad_enabled()
         if self.dtype == torch.float32 and is_cpu_inference and cpu.prefers_onednn_floats():
             return F.linear(x.to_mkldnn(), weight, bias).to_dense()
         return F.linear(x, weight, bias)
+
+    def multiply(self, left: Tensor, right: Tensor) -> Tensor:
+        """`left @ right`, with no gradient."""
+        if self.int8 and suits_int8(*left.shape, right.shape[1]):
+            return int8_product(left, right)
+        return left.to(self.dtype) @ right.to(self.dtype)
 
     def activate(
         self, product: Tensor, activation: Activation, *, gated: bool, into: Linear
@@ -133,7 +150,8 @@ class TorchOps:
             offsets = keys - keys[-query.shape[2] :, None] + bias.shape[1] // 2
             mask = torch.where(mask, bias[:, offsets].to(query.dtype), -torch.inf)
         rate = self.attention_dropout.rate
-        if rate and query.is_cpu:  # the fused CPU kernel has no dropout
+        # The fused CPU kernel has no dropout, and its backward pass is slow on short sequences.
+        if query.is_cpu and (rate or (query.requires_grad and key.shape[2] <= _SHORT_SEQUENCE)):
             scores = (query * heads.scale) @ key.mT
             scores = scores.where(mask, -torch.inf) if bias is None else scores + mask
             attended = self.attention_dropout(scores.softmax(-1)) @ value

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from trivium.checkpoints.tokenizer_files import loading_with_transformers, quiet
 from trivium.errors import ModelError
 from trivium.ops import TorchOps
 from trivium.ops.interface import Candidates
+from trivium.ops.products import Int8Linears
 from trivium.ops.pytorch import take_rows, unpadded
 from trivium.text.packing import Batch, Indices
 
@@ -59,7 +61,9 @@ class _Foreign(nn.Module):
         with quiet_transformers():
             self.model.save_pretrained(folder)
 
-    def _autocast(self, ops: TorchOps) -> torch.autocast:
+    def _autocast(self, ops: TorchOps) -> AbstractContextManager[object]:
+        if ops.int8:
+            return Int8Linears()
         return torch.autocast(self.model.device.type, ops.dtype, enabled=ops.dtype != torch.float32)
 
     def padded(self, batch: Batch) -> dict[str, Tensor]:

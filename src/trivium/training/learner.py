@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from trivium.errors import TrainingError
-from trivium.ops import Linear, TorchOps
+from trivium.ops import Linear
 from trivium.ops.dropout import Dropout
 from trivium.text.packing import Indices
 from trivium.training.machine import Machine
@@ -24,8 +25,10 @@ class Learner:
     def __init__(self, objective: Objective, machine: Machine) -> None:
         self.objective, self.machine = objective.to(machine.device), machine
         recipe = objective.recipe
-        self._ops = TorchOps(
-            machine.dtype, Dropout(recipe.dropout), Dropout(recipe.attention_dropout)
+        self._ops = replace(
+            machine.ops,
+            dropout=Dropout(recipe.dropout),
+            attention_dropout=Dropout(recipe.attention_dropout),
         )
         self._weights = objective.trainable()
         self._optimisers = _optimisers(objective, machine.dtype)

@@ -5,7 +5,6 @@ from statistics import fmean
 from typing import Any
 
 from trivium.errors import TrainingError
-from trivium.ops import TorchOps
 from trivium.runtime.engine import Engine
 from trivium.text.packing import Indices
 from trivium.training.batches import plan_epoch
@@ -126,7 +125,7 @@ class Loop:
 
     def _evaluate(self) -> None:
         state, objective, machine = self.state, self.objective, self.learner.machine
-        ops, started = TorchOps(machine.dtype), self.clock.seconds
+        ops, started = machine.ops, self.clock.seconds
         engine = Engine(
             objective.network, ops, machine.precision, machine.device, machine.n_threads
         )

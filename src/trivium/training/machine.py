@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 
 from trivium.errors import InputError
-from trivium.ops import cpu
+from trivium.ops import TorchOps, cpu
 from trivium.runtime.loading import choose_device
 from trivium.runtime.processes import Processes, joined
 from trivium.settings import Settings
@@ -29,13 +29,17 @@ class Machine:
     def dtype(self) -> torch.dtype:
         return torch.bfloat16 if self.precision == "bf16" else torch.float32
 
+    @property
+    def ops(self) -> TorchOps:
+        return TorchOps(self.dtype, int8=self.precision == "int8")
+
     def operations_per_second(self) -> float:
         """Of all the processes together, in a matrix product of an encoder's usual size."""
         x, weight = (torch.ones(n, 768, dtype=self.dtype, device=self.device) for n in (512, 3072))
         fastest = float("inf")
         for _ in range(5):
             started = time.perf_counter()
-            float((x @ weight.T)[0, 0])
+            float(self.ops.multiply(x, weight.T)[0, 0])
             fastest = min(fastest, time.perf_counter() - started)
         return self.processes.total(2 * x.numel() * len(weight) / fastest)
 
@@ -43,14 +47,9 @@ class Machine:
 @contextmanager
 def claimed(settings: Settings) -> Iterator[Machine]:
     """The machine, set up for training. The host program gets its own settings back after."""
-    if settings.precision not in ("auto", "bf16", "fp32"):
-        raise InputError(f"training runs in bf16 or fp32, not in {settings.precision}")
     device = choose_device(settings)
     on_gpu = device != "cpu"
-    fast = (
-        torch.cuda.is_bf16_supported(including_emulation=False) if on_gpu else cpu.has_fast_bf16()
-    )
-    precision = settings.precision if settings.precision != "auto" else "bf16" if fast else "fp32"
+    precision = _precision(settings.precision, on_gpu=on_gpu)
     host_threads = torch.get_num_threads()
     torch.set_num_threads(settings.n_threads)
     try:
@@ -63,6 +62,17 @@ def claimed(settings: Settings) -> Iterator[Machine]:
             yield Machine(device, precision, settings.n_threads, processes)
     finally:
         torch.set_num_threads(host_threads)
+
+
+def _precision(asked: str, *, on_gpu: bool) -> str:
+    if asked == "auto" and on_gpu:
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
+    if asked == "auto":
+        return "bf16" if cpu.has_fast_bf16() else "int8" if cpu.trains_fastest_in_int8() else "fp32"
+    possible = ["bf16", "fp32", *["int8"] * (cpu.has_int8_path() and not on_gpu)]
+    if asked not in possible:
+        raise InputError(f"training runs in {' or '.join(possible)} here, not in {asked}")
+    return asked
 
 
 @contextmanager

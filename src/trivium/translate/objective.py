@@ -129,7 +129,7 @@ class TranslateObjective(Objective):
             target = self._with_own_predictions(source, target, forcing)
         wanted = torch.tensor([i for _, ids in pairs for i in (*ids, end)])
         states, head = self.network.read_target(ops, source, target)
-        return output_loss(states, head, self._student.outputs, wanted, smoothing, ops.dtype)
+        return output_loss(states, head, self._student.outputs, wanted, smoothing, ops)
 
     @torch.no_grad()
     def _with_own_predictions(self, source: Batch, target: Batch, forcing: float) -> Batch:

@@ -12,7 +12,7 @@ from torch import Tensor
 from trivium.errors import InputError
 from trivium.ops import cpu
 from trivium.ops.board import own_cells
-from trivium.ops.int8 import scratch, short_sums
+from trivium.ops.int8 import scratch
 from trivium.ops.int8.tiled import TILES, product_kernels
 
 Multiply = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -25,8 +25,8 @@ class Multiplier(Protocol):
     short_sums: bool
     """Whether both sides must keep the bounds of `short_sums`; codes then count from 128."""
 
-    def arrange(self, codes: Tensor, levels: Tensor | None = None) -> dict[str, Tensor]:
-        """Lay out int8 weights (outputs, inputs), with the levels of short sums, to be stored."""
+    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
+        """Lay out int8 weights (outputs, inputs) to be stored. Short sums use `panels.py`."""
 
     def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply: ...
 
@@ -42,15 +42,10 @@ class TileMultiplier:
         self.short_sums = self.tile.short_sums
         self._kernel, self._helper = product_kernels(name)
 
-    def arrange(self, codes: Tensor, levels: Tensor | None = None) -> dict[str, Tensor]:
-        def in_panels(by_output: Tensor) -> Tensor:
-            panels = by_output.unflatten(0, (-1, self.tile.n_outputs)).transpose(1, 2)
-            return panels.flatten(1).contiguous()
-
-        blocks = torch.zeros(1, 1, dtype=torch.int32)
-        if levels is not None:
-            blocks = in_panels(short_sums.seeds_and_levels(codes, levels))
-        return {"panels": in_panels(codes.unflatten(1, (-1, 4))), "blocks": blocks}
+    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
+        panels = codes.view(-1, self.tile.n_outputs, codes.shape[1] // 4, 4).transpose(1, 2)
+        no_blocks = torch.zeros(1, 1, dtype=torch.int32)
+        return {"panels": panels.flatten(1).contiguous(), "blocks": no_blocks}
 
     def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply:
         arrays = (
@@ -73,7 +68,7 @@ class OneDnnMultiplier:
     name = "onednn"
     uses_torch_threads, short_sums = True, False
 
-    def arrange(self, codes: Tensor, levels: Tensor | None = None) -> dict[str, Tensor]:
+    def arrange(self, codes: Tensor) -> dict[str, Tensor]:
         return {"codes": codes}
 
     def bind(self, stored: dict[str, Tensor], scales: Tensor) -> Multiply:

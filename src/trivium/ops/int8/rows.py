@@ -6,11 +6,14 @@ import numpy as np
 
 from trivium.ops.int8 import simd
 from trivium.ops.int8.compiling import inlined
-from trivium.ops.int8.short_sums import MAX_INPUT_LEVEL, MAX_INPUT_NORM, ROUNDING_SLACK
+from trivium.ops.int8.short_sums import (
+    MAX_INPUT_LEVEL,
+    MAX_INPUT_NORM,
+    ROUNDING_SLACK,
+    SMALLEST_STEP,
+)
 from trivium.ops.int8.simd import LANES, Vector, load, load_within, splat, store
 from trivium.ops.int8.tiles import BLOCK
-
-_SMALLEST_STEP = 1e-20
 
 
 class Quantised(NamedTuple):
@@ -56,7 +59,7 @@ def quantise(values: np.ndarray, source_row: int, out: Quantised, row: int) -> N
         x = _smooth(values, source_row, k, out)
         lows, highs = simd.minimum(lows, x), simd.maximum(highs, x)
     low, high = simd.smallest(lows), simd.largest(highs)
-    step = max((high - low) / 255, _SMALLEST_STEP)
+    step = max((high - low) / 255, SMALLEST_STEP)
     out.ranges[row, 0], out.ranges[row, 1] = step, low
     for k in range(0, out.codes.shape[1], LANES):
         code = load(values, source_row, k) * (1 / step) + (0.5 - low / step)
@@ -66,7 +69,7 @@ def quantise(values: np.ndarray, source_row: int, out: Quantised, row: int) -> N
 @inlined
 def _quantise_by_lane(values: np.ndarray, source_row: int, out: Quantised, row: int) -> None:
     """Within the bounds of `short_sums`."""
-    coarsest = splat(_SMALLEST_STEP)
+    coarsest = splat(SMALLEST_STEP)
     for block in range(out.levels.shape[1]):
         peaks, squares = splat(0.0), splat(0.0)
         for k in range(0, BLOCK, LANES):

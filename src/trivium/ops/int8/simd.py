@@ -137,19 +137,50 @@ def store_bytes(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -
     _write(builder, whole, matrix, row, column)
 
 
+def weaver(width: int) -> Any:
+    """`store(matrix, row, column, *vectors)`, for two or four vectors of whole numbers.
+
+    Each lane's numbers share 32 bits, and every `width` lanes go to the next row.
+    """
+
+    def emit(builder: Any, matrix: Any, row: Any, column: Any, *vectors: Any) -> None:
+        bits, woven = 32 // len(vectors), _INTS(None)
+        for i, vector in enumerate(vectors):
+            field = builder.and_(builder.fptosi(vector, _INTS), _INTS(2**bits - 1))
+            woven = builder.or_(woven, builder.shl(field, _INTS(i * bits)))
+        for i in range(LANES // width):
+            lanes = ir.VectorType(INT32, width)(list(range(i * width, (i + 1) * width)))
+            part = builder.shuffle_vector(woven, woven, lanes)
+            _write(builder, part, matrix, builder.add(row, INT64(i)), column)
+
+    return emitted()(emit)
+
+
 @emitted()
 def transpose(builder: Any, source: Any, row: Any, column: Any, target: Any) -> None:
     """Copy the square at (row, column) of `source`, transposed, to (column, row) of `target`."""
-    half = LANES // 2
-    lines = [
-        _read(builder, _FLOATS, source, builder.add(row, INT64(i)), column) for i in range(LANES)
+    # Loads put rows four apart side by side, so the shuffles are the cheap ones within 128 bits.
+    four = ir.VectorType(ir.FloatType(), 4)
+    orders = [
+        _INTS([i // 4 * 4 + s + i % 4 // 2 + i % 2 * LANES for i in range(LANES)]) for s in (0, 2)
     ]
-    orders = [_INTS([s + i // 2 + i % 2 * LANES for i in range(LANES)]) for s in (0, half)]
-    for _ in range(half.bit_length()):  # a transpose is log2(LANES) perfect shuffles
-        pairs = zip(lines[:half], lines[half:], strict=True)
-        lines = [builder.shuffle_vector(a, b, order) for a, b in pairs for order in orders]
-    for i, line in enumerate(lines):
-        _write(builder, line, target, builder.add(column, INT64(i)), row)
+    for first in range(0, LANES, 4):
+        at = builder.add(column, INT64(first))
+        fours = [_read(builder, four, source, builder.add(row, INT64(i)), at) for i in range(LANES)]
+        lines = [_joined(builder, fours[i::4]) for i in range(4)]
+        for _ in range(2):  # two perfect shuffles transpose four by four
+            pairs = zip(lines[:2], lines[2:], strict=True)
+            lines = [builder.shuffle_vector(a, b, order) for a, b in pairs for order in orders]
+        for i, line in enumerate(lines):
+            _write(builder, line, target, builder.add(at, INT64(i)), row)
+
+
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    half, count = len(parts) // 2, len(parts) * parts[0].type.count
+    low, high = _joined(builder, parts[:half]), _joined(builder, parts[half:])
+    return builder.shuffle_vector(low, high, ir.VectorType(INT32, count)(list(range(count))))
 
 
 def emit_prefetch(builder: Any, pointer: Any, *, write: bool = False) -> None:
@@ -217,8 +248,8 @@ def _across(name: str, *start: Any) -> Any:
     )
 
 
-maximum, minimum, sqrt, ceil = (
-    emitted(_VECTOR)(_elementwise(name)) for name in ("maxnum", "minnum", "sqrt", "ceil")
+maximum, minimum, sqrt, ceil, rint = (
+    emitted(_VECTOR)(_elementwise(name)) for name in ("maxnum", "minnum", "sqrt", "ceil", "rint")
 )
 largest_in_lane, total_in_lane = _in_lane(_elementwise("maxnum")), _in_lane(ir.IRBuilder.fadd)
 largest, smallest, total = _across("fmax"), _across("fmin"), _across("fadd", ir.FloatType()(0))

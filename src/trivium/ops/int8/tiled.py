@@ -10,12 +10,12 @@ from numba.extending import overload
 from trivium.ops.board import CLOSED, Helper
 from trivium.ops.int8 import sharing
 from trivium.ops.int8.compiling import inlined, kernel
-from trivium.ops.int8.tiles import Tile
+from trivium.ops.int8.tiles import SHORT_TILE, Tile
 
 TILES = {
     "avx512-vnni": Tile(n_rows=6, n_registers=4, lanes=16),
     "avx-vnni": Tile(n_rows=6, n_registers=2, lanes=8),
-    "avx2": Tile(n_rows=5, n_registers=2, lanes=8, short_sums=True),
+    "avx2": SHORT_TILE,
 }
 _CODES_IN_CACHE = 400_000
 """Bytes of input rows that stay in the second-level cache while the panels pass."""

@@ -55,6 +55,9 @@ class Tile:
         return multiply
 
 
+SHORT_TILE = Tile(n_rows=5, n_registers=2, lanes=8, short_sums=True)
+
+
 @dataclass
 class _Writer:
     tile: Tile

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from trivium.ops.int8 import short_sums
+from trivium.ops.int8.panels import Panels
 from trivium.ops.int8.products import Multiplier
 from trivium.ops.int8.tiles import BLOCK
 from trivium.ops.layers import Linear
@@ -26,16 +26,18 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
     extra_inputs, extra_outputs = -n_inputs % BLOCK, -n_outputs % BLOCK
     weight = F.pad(weight * divisor, (0, extra_inputs, 0, extra_outputs))
     if multiplier.short_sums:
-        scales, levels = short_sums.weight_steps(weight)
-        weight = weight / short_sums.by_input(levels)
+        panels, blocks, [scales] = map(torch.from_numpy, Panels.of(weight))
+        stored = {"panels": panels, "blocks": blocks}
+        totals = torch.zeros_like(scales)  # the seeds already take the inputs' offset out
     else:
-        scales, levels = (weight.abs().amax(1) / 127).clamp(min=1e-20), None
-    codes = (weight / scales[:, None]).round()
+        scales = (weight.abs().amax(1) / 127).clamp(min=1e-20)
+        codes = (weight / scales[:, None]).round()
+        stored, totals = multiplier.arrange(codes.to(torch.int8)), codes.sum(1) * scales
     return {
-        **multiplier.arrange(codes.to(torch.int8), levels),
+        **stored,
         "scales": scales,
         "smoothing": F.pad(torch.stack([1 / divisor, -mean / divisor]), (0, extra_inputs)),
-        "columns": torch.stack([codes.sum(1) * scales, F.pad(bias, (0, extra_outputs))]),
+        "columns": torch.stack([totals, F.pad(bias, (0, extra_outputs))]),
     }
 
 
