@@ -2,14 +2,14 @@ import pytest
 import torch
 
 from trivium.ops import Linear, TorchOps, cpu
+from trivium.ops.int8.threads import on_every_thread
+from trivium.ops.int8_training import Int8Linears
 from trivium.ops.losses import output_loss
-from trivium.ops.products import Int8Linears
-from trivium.ops.threads import on_every_thread
 
 if not cpu.has_int8_path():
     pytest.skip("this CPU has no int8 path", allow_module_level=True)
 
-from trivium.ops.int8.floats import multiply
+from trivium.ops.int8.training import multiply
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +56,15 @@ def test_the_number_of_threads_changes_nothing():
 def test_a_failure_on_any_thread_is_raised():
     with pytest.raises(ZeroDivisionError):
         on_every_thread(lambda worker: 1 // (torch.get_num_threads() - 1 - worker))
+
+
+def test_the_loss_keeps_the_small_errors_of_a_large_vocabulary():
+    layer, x = Linear(128, 16000, bias=False), torch.randn(128, 128, requires_grad=True)
+    layer.weight.data.normal_(std=0.02)
+    layer.weight.data[:, 0] = 0.1  # a token's errors sum to zero, and so does this gradient
+    wanted = torch.randint(16000, (128,))
+    output_loss(x, layer, slice(None), wanted, 0.1, TorchOps(int8=True)).total.backward()
+    assert x.grad[:, 0].abs().max() < 0.01
 
 
 @pytest.mark.parametrize("way", ["own", "foreign", "loss"])

@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 import trivium
 from trivium.api.recipes import RECIPES, load_recipe
-from trivium.ops import cpu, products
+from trivium.ops import cpu, int8_training
 from trivium.training import folder, learner
 from trivium.training.batches import plan_epoch
 from trivium.training.folder import read_metrics
@@ -66,8 +66,8 @@ def test_a_stopped_run_resumes_to_the_same_weights(data, tiny, tmp_path, number)
 @pytest.mark.skipif(not cpu.has_int8_path(), reason="this CPU has no int8 path")
 @pytest.mark.parametrize("kind", ["bert", "modernbert"])
 def test_int8_training_follows_fp32_and_repeats_itself(data, tiny, tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(products, "_SHORTEST", 1)
-    monkeypatch.setattr(products, "_LEAST_WORK", 1)
+    monkeypatch.setattr(int8_training, "_SHORTEST", 1)
+    monkeypatch.setattr(int8_training, "_LEAST_WORK", 1)
     keys = QUICK | {"model": tiny(kind, "none"), "epochs": 4, "dev": "none"}
     curves = []
     for name, precision in (("exact", "fp32"), ("first", "int8"), ("again", "int8")):

@@ -60,9 +60,11 @@ class _FusedLoss(torch.autograd.Function):
             errors = log_probs.clamp_(min=-40).exp_().sub_(smoothing / len(weight))
             errors.scatter_add_(1, ids, errors.new_full(ids.shape, smoothing - 1))
             for_bias += errors.sum(0)
-            errors = errors.to(ops.dtype)
-            for_x.copy_(ops.multiply(errors, weight))
-            for_weight += ops.multiply(errors.T, x)
+            # The wanted token is kept apart: beside it, rounding would lose all the small errors.
+            own, rows = errors.gather(1, ids), ids[:, 0]
+            errors = errors.scatter_(1, ids, 0).to(ops.dtype)
+            for_x.copy_(ops.multiply(errors, weight) + own * weight[rows])
+            for_weight.add_(ops.multiply(errors.T, x)).index_add_(0, rows, own * x)
         context.gradients = for_states, for_weight, None if bias is None else for_bias
         return total
 

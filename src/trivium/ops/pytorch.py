@@ -11,9 +11,9 @@ from torch import Tensor
 
 from trivium.ops import cpu
 from trivium.ops.dropout import NO_DROPOUT, Dropout
+from trivium.ops.int8_training import Int8Linear, int8_product, suits_int8
 from trivium.ops.interface import Activation, Candidates, Heads, Lookup
 from trivium.ops.layers import Linear, Norm
-from trivium.ops.products import Int8Linear, int8_product, suits_int8
 from trivium.text.packing import Indices, Packing
 
 _SHORT_SEQUENCE = 96
@@ -48,7 +48,7 @@ class TorchOps:
         return self.affine(x, layer.weight, layer.bias)
 
     def affine(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        if self.int8 and suits_int8(*x.shape, len(weight)):
+        if self.int8 and suits_int8(len(x), x.shape[1], len(weight)):
             return Int8Linear.apply(x, weight, bias)
         bias = None if bias is None else bias.to(self.dtype)
         x, weight = x.to(self.dtype), weight.to(self.dtype)
@@ -59,7 +59,7 @@ class TorchOps:
 
     def multiply(self, left: Tensor, right: Tensor) -> Tensor:
         """`left @ right`, with no gradient."""
-        if self.int8 and suits_int8(*left.shape, right.shape[1]):
+        if self.int8 and suits_int8(len(left), len(right), right.shape[1]):
             return int8_product(left, right)
         return left.to(self.dtype) @ right.to(self.dtype)
 

@@ -11,6 +11,7 @@ import torch
 
 from trivium.errors import InputError
 from trivium.ops import TorchOps, cpu
+from trivium.ops.int8_training import int8_product
 from trivium.runtime.loading import choose_device
 from trivium.runtime.processes import Processes, joined
 from trivium.settings import Settings
@@ -59,6 +60,8 @@ def claimed(settings: Settings) -> Iterator[Machine]:
             torch.enable_grad(),
             _keeping_freed_memory(),
         ):
+            if precision == "int8":  # so that compiling its kernels is not taken for training
+                int8_product(torch.ones(2, 2), torch.ones(2, 2))
             yield Machine(device, precision, settings.n_threads, processes)
     finally:
         torch.set_num_threads(host_threads)

@@ -44,7 +44,8 @@ class Watcher:
             self.say(note)
         self._show(map(objective.show, range(min(_N_EXAMPLES, len(objective.lengths)))))
         size = sum(weight.numel() for weight in objective.trainable().values()) / 1e6
-        length = f"{recipe.minutes:g} minutes" if recipe.minutes else f"{recipe.epochs:g} epochs"
+        amount, unit = (recipe.minutes, "minute") if recipe.minutes else (recipe.epochs, "epoch")
+        length = f"{amount:g} {unit}{'s' * (amount != 1)}"
         where = f"{machine.precision} on {machine.device}"
         where += f" in {machine.processes.count} processes" * (machine.processes.count > 1)
         self.say(f"Training {size:.1f}M weights for {length} at rate {recipe.rate:.2g}, {where}")

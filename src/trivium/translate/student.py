@@ -20,7 +20,7 @@ from trivium.translate.corpus import Corpus
 from trivium.translate.recipe import TranslateRecipe
 from trivium.translate.routes import find_route
 from trivium.translate.scratch import blank
-from trivium.translate.scratch.sizing import sized
+from trivium.translate.scratch.sizing import n_epochs, sized
 from trivium.translate.vocabularies import load_vocabulary
 
 _VOCABULARY_SAMPLE = 500_000
@@ -39,7 +39,7 @@ class Student:
             dict(zip(("source", "target"), (x or "" for x in corpus.languages), strict=True))
         )
         if recipe.model:
-            self._load(corpus, machine)
+            self._load(corpus)
         else:
             self._create(corpus, machine)
         if isinstance(self.network, GruTranslator):
@@ -92,7 +92,7 @@ class Student:
         head.bias.data.fill_(_NEVER)[self.outputs] = 0
         self._keep_padding_zero()
 
-    def _load(self, corpus: Corpus, machine: Machine) -> None:
+    def _load(self, corpus: Corpus) -> None:
         recipe = self.recipe
         if recipe.source_vectors or recipe.target_vectors:
             raise InputError("fastText vectors are for a new model; leave them out with --model")
@@ -118,7 +118,7 @@ class Student:
         self.sources, self.targets = corpus.encode(
             route.vocabulary, n_pieces, min(recipe.max_length, room)
         )
-        epochs = sized(recipe, self._n_tokens, machine).epochs
+        epochs = n_epochs(recipe, self._n_tokens)
         lowercase = self.checkpoint.own.get("lowercase", False)
         self.recipe = recipe.changed({"epochs": epochs, "lowercase": lowercase})
         self.outputs = slice(None)

@@ -11,7 +11,8 @@ _TOKENS_PER_WEIGHT = 4.0
 """A network that reads fewer than this in the whole run loses to a smaller one."""
 _WEIGHTS_PER_TOKEN = 5.0
 """A network with more than this for each token of the data only learns it by heart."""
-_USEFUL_SHARE = 0.55
+_USEFUL_SHARE = {"fp32": 0.55, "bf16": 0.55, "int8": 0.33}
+"""Of the machine's best rate. Narrow layers and Muon gain little from int8."""
 _OPERATIONS_PER_WEIGHT = 4
 """For one token: six for each weight that it meets, and it meets about two thirds of them."""
 
@@ -36,12 +37,16 @@ def n_subwords(n_characters: int) -> int:
     return min(max(100 * round(n_characters**0.5 / 50), 500), 32_000)
 
 
+def n_epochs(recipe: TranslateRecipe, n_tokens: int) -> float:
+    return recipe.epochs or min(max(round(_USUAL_TOKENS / n_tokens), 1), recipe.max_epochs)
+
+
 def sized(recipe: TranslateRecipe, n_tokens: int, machine: Machine) -> TranslateRecipe:
     """The recipe with every size that it leaves at 0 filled in, and its epochs."""
-    epochs = recipe.epochs or min(max(round(_USUAL_TOKENS / n_tokens), 1), recipe.max_epochs)
-    operations = 0.0
+    epochs, operations = n_epochs(recipe, n_tokens), 0.0
     if recipe.minutes and not recipe.width:
-        operations = 60 * recipe.minutes * _USEFUL_SHARE * machine.operations_per_second()
+        rate = _USEFUL_SHARE[machine.precision] * machine.operations_per_second()
+        operations = 60 * recipe.minutes * rate
 
     def is_worthwhile(size: _Size) -> bool:
         affordable = operations / (_OPERATIONS_PER_WEIGHT * size.n_weights)

@@ -20,10 +20,12 @@ def suits_int8(n_rows: int, n_inputs: int, n_outputs: int) -> bool:
     return is_large and min(sides) >= _SHORTEST and max(sides) <= _LONGEST
 
 
-def int8_product(*matrices: Tensor | None, smooth: bool = False) -> Tensor:
-    from trivium.ops.int8.floats import multiply  # Numba, which no other precision needs
+def int8_product(
+    left: Tensor, right: Tensor, bias: Tensor | None = None, *, smooth: bool = False
+) -> Tensor:
+    from trivium.ops.int8.training import multiply  # Numba, which no other precision needs
 
-    return multiply(*matrices, smooth=smooth)  # type: ignore[arg-type]
+    return multiply(left, right, bias, smooth=smooth)
 
 
 class Int8Linear(torch.autograd.Function):

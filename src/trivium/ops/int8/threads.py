@@ -1,4 +1,4 @@
-"""Running kernels on PyTorch's own threads, which spin between operations and would starve others."""
+"""Running kernels on PyTorch's threads, which spin between operations and would starve others."""
 
 import ctypes
 from collections.abc import Callable
@@ -24,15 +24,16 @@ def _parallel_for() -> Any:
 def on_every_thread(work: Callable[[int], None]) -> None:
     """Call `work` once with each number below `torch.get_num_threads()`."""
     failures: list[BaseException] = []
+    waiting = set(range(torch.get_num_threads()))
 
     def run(first: int, end: int, _: object) -> None:
         try:
             for worker in range(first, end):
                 work(worker)
+                waiting.remove(worker)
         except BaseException as failure:  # ctypes would print it and go on
             failures.append(failure)
 
-    if _parallel_for()(0, torch.get_num_threads(), 1, _Callback(run), None):
-        raise RuntimeError("PyTorch could not start its threads")
-    if failures:
-        raise failures[0]
+    _parallel_for()(0, len(waiting), 1, _Callback(run), None)
+    if waiting:
+        raise failures[0] if failures else RuntimeError("a product was left unfinished")

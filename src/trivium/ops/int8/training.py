@@ -15,11 +15,13 @@ from trivium.ops.int8.rows import Quantised, quantise
 from trivium.ops.int8.scratch import round_up
 from trivium.ops.int8.simd import LANES, load, load_one, store
 from trivium.ops.int8.strips import STRIP, Room, Side, gather
+from trivium.ops.int8.threads import on_every_thread
 from trivium.ops.int8.tiles import BLOCK, SHORT_TILE
-from trivium.ops.threads import on_every_thread
 
 _CODES_IN_CACHE = 200_000
-_SAMPLED_ROWS = 64
+"""Half of what inference keeps there, since the results are finished while they are in it too."""
+_SAMPLED = np.random.default_rng(0).random(64)
+"""Places among the rows. An even stride could meet the same position of every sequence."""
 _HEIGHT, _WIDTH = SHORT_TILE.n_rows, SHORT_TILE.n_outputs
 _tile = SHORT_TILE.intrinsic()
 _STRIPS, _PARTS = 0, 8
@@ -62,8 +64,8 @@ def _smoothing(left: Tensor | None, depth: int) -> np.ndarray:
     smoothing = np.zeros((2, depth), np.float32)
     smoothing[0] = 1
     if left is not None:
-        sample = left.numpy()[:: max(len(left) // _SAMPLED_ROWS, 1)]
-        with np.errstate(all="ignore"):  # a run that has diverged is stopped by its loss
+        sample = left.numpy()[(_SAMPLED * len(left)).astype(int)]
+        with np.errstate(all="ignore"):  # the float gradients show that a run has diverged
             mean, spread = sample.mean(0), sample.std(0) + 1e-20
             factor = np.minimum(np.sqrt(spread.mean() / spread), 1)
             smoothing[:, : len(mean)] = factor, -mean * factor
