@@ -7,7 +7,7 @@ import sys
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 import trivium
 
@@ -112,4 +112,17 @@ def test_a_cached_model_works_offline_and_another_says_why_not(published):
     assert run(published("dslim/bert-base-NER")).stdout == "In [Oslo LOC].\n"
     missing = run("nobody/nothing")
     assert missing.returncode == 2
-    assert "cannot be reached" in missing.stderr
+    assert "HF_HUB_OFFLINE forbids" in missing.stderr
+
+
+@pytest.mark.parametrize(("version", "is_used"), [("4.18.0", False), ("5.1.0", True)])
+def test_a_marian_head_that_transformers_4_ignored_is_ignored(tiny, tmp_path, version, is_used):
+    folder = shutil.copytree(tiny("marian", "translate"), tmp_path / "marian")
+    stored, settings = load_file(folder / "model.safetensors"), folder / "config.json"
+    head = torch.randn_like(stored["model.shared.weight"])
+    save_file(stored | {"lm_head.weight": head}, tmp_path / "new")
+    (tmp_path / "new").replace(folder / "model.safetensors")
+    changed = json.loads(settings.read_bytes()) | {"transformers_version": version}
+    settings.write_text(json.dumps(changed))
+    found = trivium.Translator(folder, precision="fp32").engine.network.head.weight
+    assert torch.equal(found, head if is_used else stored["model.shared.weight"])

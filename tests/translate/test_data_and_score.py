@@ -40,3 +40,15 @@ def test_chinese_is_scored_by_character(write):
 def test_unequal_files_are_refused_with_both_counts(write):
     with pytest.raises(trivium.InputError, match=r"a\.fr has 2 lines and .*b\.fr has 1"):
         trivium.evaluate("translate", write("a.fr", "a\nb\n"), predictions=write("b.fr", "a\n"))
+
+
+@pytest.mark.parametrize(
+    ("asked", "wanted"), [("zh-Hant", ["門"]), ("zh-TW", ["門"]), ("zh", ["门", "马"])]
+)
+def test_a_translation_memory_gives_the_script_that_was_asked_for(write, asked, wanted):
+    units = {"en": "gate", "zh-CN": "门", "zh-TW": "門"}, {"en": "horse", "zh-CN": "马"}
+    variant = '<tuv xml:lang="{}"><seg>{}</seg></tuv>'.format
+    body = "".join(f"<tu>{''.join(map(variant, unit, unit.values()))}</tu>" for unit in units)
+    memory = write("memory.tmx", f"<tmx><body>{body}</body></tmx>")
+    sample = trivium.check("translate", memory, source="en", target=asked).sample
+    assert [pair["target"] for pair in sample] == wanted

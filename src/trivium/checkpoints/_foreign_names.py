@@ -197,6 +197,17 @@ def _marian(settings: Settings, activation: Activation) -> Layout:
     return Layout(config, dict(_marian_modules(config)), aliases=aliases, saved_as=saved_as)
 
 
+def without_stale_head(stored: dict[str, Any], settings: Settings) -> dict[str, Any]:
+    """`transformers` 4 tied Marian's head as it loaded, so some files hold one that is not used."""
+    is_stale = (
+        settings["model_type"] == "marian"
+        and settings.get("tie_word_embeddings", True)
+        and str(settings.get("transformers_version")).startswith(("3.", "4."))
+        and stored.keys() & {"model.shared.weight", "model.decoder.embed_tokens.weight"}
+    )
+    return {k: v for k, v in stored.items() if k != "lm_head.weight"} if is_stale else stored
+
+
 def marian_settings(recipe: Settings, n_pieces: tuple[int, int], n_positions: int) -> Settings:
     """The `config.json` of a new Transformer."""
     settings = {

@@ -22,7 +22,7 @@ def fetch(name: str) -> Path:
     try:
         return _download(repo, revision or None)
     except Exception as error:  # the hub's client passes on its HTTP library's errors too
-        if cached:
+        if cached and any(any(cached.glob(kind)) for kind in _WEIGHT_FORMATS):
             return cached
         raise ModelError(f"cannot get the model {name}: {_explain(error)}") from error
 
@@ -64,6 +64,10 @@ def _explain(error: Exception) -> str:
             return "it has no such revision"
         case errors.RepositoryNotFoundError():
             return f"no such folder or public Hugging Face model. {advice}"
+        case errors.OfflineModeIsEnabled():
+            return "it is not a folder or in the cache, and HF_HUB_OFFLINE forbids a download"
+        case errors.HfHubHTTPError() if error.response.status_code in (429, *range(500, 600)):
+            return f"the hub answered {error.response.status_code}; try again later"
         case errors.HfHubHTTPError():
             return f"no such folder, and the hub answered {error.response.status_code}. {advice}"
         case OSError(strerror=str(reason)):

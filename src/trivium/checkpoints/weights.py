@@ -8,7 +8,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from trivium.checkpoints._foreign_names import Layout, describe
+from trivium.checkpoints._foreign_names import Layout, describe, without_stale_head
 from trivium.checkpoints.checkpoint import Checkpoint, Task
 from trivium.errors import ModelError
 from trivium.networks.encoder import Encoder, EncoderConfig
@@ -38,6 +38,8 @@ def fill(
 ) -> None:
     """Give every module not named in `skip` its weights. The files are mapped, not read."""
     stored = _read_tensors(checkpoint)
+    if not checkpoint.own:
+        stored = without_stale_head(stored, checkpoint.config)
 
     def find(name: str) -> Tensor:
         for spelling in layout.spellings(name):

@@ -15,8 +15,8 @@ from trivium.checkpoints._foreign_names import label_settings
 from trivium.checkpoints.tokenizer_files import loading_with_transformers, quiet_transformers
 from trivium.errors import ModelError
 from trivium.ops import TorchOps
+from trivium.ops.int8_training import Int8Linears
 from trivium.ops.interface import Candidates
-from trivium.ops.products import Int8Linears
 from trivium.ops.pytorch import take_rows, unpadded
 from trivium.text.packing import Batch, Indices
 
@@ -61,7 +61,7 @@ class _Foreign(nn.Module):
         with quiet_transformers():
             self.model.save_pretrained(folder)
 
-    def _autocast(self, ops: TorchOps) -> AbstractContextManager[object]:
+    def _precision(self, ops: TorchOps) -> AbstractContextManager[object]:
         if ops.int8:
             return Int8Linears()
         return torch.autocast(self.model.device.type, ops.dtype, enabled=ops.dtype != torch.float32)
@@ -84,7 +84,7 @@ class ForeignEncoder(_Foreign):
         self.config.update(label_settings(labels))
 
     def forward(self, ops: TorchOps, batch: Batch) -> Tensor:
-        with self._autocast(ops):
+        with self._precision(ops):
             output = self.model(**self.padded(batch))
         if "logits" in output:
             logits = output.logits
@@ -96,14 +96,14 @@ class ForeignEncoder(_Foreign):
 class ForeignDecoder(_Foreign):
     def start(self, ops: TorchOps, batch: Batch, max_steps: int) -> "_ForeignDecoding":
         inputs = self.padded(batch)
-        with self._autocast(ops):
+        with self._precision(ops):
             encoded = self.model.get_encoder()(**inputs).last_hidden_state
         return _ForeignDecoding(self, ops, encoded, inputs["attention_mask"])
 
     def read_target(self, ops: TorchOps, source: Batch, target: Batch) -> tuple[Tensor, None]:
         """The logits themselves, and so no head."""
         written = self.padded(target)["input_ids"]
-        with self._autocast(ops):
+        with self._precision(ops):
             output = self.model(**self.padded(source), decoder_input_ids=written, use_cache=False)
         return take_rows(unpadded(output.logits, target.packing), target.read), None
 
@@ -115,17 +115,19 @@ class _ForeignDecoding:
         self._network, self._ops = network, ops
         self._encoded, self._mask = encoded, mask
         self._cache: Any = None
+        is_renamed = "cache" in inspect.signature(network.model.forward).parameters
+        self._cache_name = "cache" if is_renamed else "past_key_values"
 
     def step(self, tokens: Indices, k: int) -> Candidates:
-        with self._network._autocast(self._ops):
+        with self._network._precision(self._ops):
             output = self._network.model(
                 encoder_outputs=(self._encoded,),
                 attention_mask=self._mask,
                 decoder_input_ids=torch.from_numpy(tokens[:, None]).to(self._mask.device),
-                past_key_values=self._cache,
                 use_cache=True,
+                **{self._cache_name: self._cache},
             )
-        self._cache = output.past_key_values
+        self._cache = output["cache" if "cache" in output else "past_key_values"]
         return self._ops.best_tokens(output.logits[:, -1], k)
 
     def select(self, rows: Indices) -> None:

@@ -38,12 +38,12 @@ def routes(models: Models, policy: Policy) -> APIRouter:
     @router.get("/languages")
     async def languages() -> Response:
         """LibreTranslate's list: each language's `code`, `name` and `targets`."""
-        pairs = [(a, b) for a, b in models.pairs if a and b]
-        codes = sorted({code for pair in pairs for code in pair})
-        return reply([
-            {"code": x, "name": english_name(x), "targets": [b for a, b in pairs if a == x]}
-            for x in codes
-        ])  # fmt: skip
+        codes = sorted({code for pair in models.pairs for code in pair if code})
+
+        def targets(code: str) -> list[str]:
+            return sorted({b for a, b in models.pairs if b and b != code and a in (code, None)})
+
+        return reply([{"code": x, "name": english_name(x), "targets": targets(x)} for x in codes])
 
     return router
 
@@ -56,7 +56,7 @@ def _translate(models: Models, body: LibreRequest) -> dict[str, Any]:
     else:
         results = list(translator.translate_many(texts))
     fields: dict[str, list[Any]] = {"translatedText": [result.text for result in results]}
-    if is_auto:  # nothing was detected: this is the only source that is served
+    if is_auto and translator.source:  # nothing was detected: it is the only source served
         fields["detectedLanguage"] = [{"confidence": 0, "language": translator.source}] * len(texts)
     if body.alternatives:
         fields["alternatives"] = [[]] * len(texts)

@@ -9,7 +9,7 @@ from trivium.answer.predictor import Answerer
 from trivium.errors import InputError
 from trivium.runtime.predictor import Predictor
 from trivium.tag.predictor import Tagger
-from trivium.translate.languages import Pair, normalise
+from trivium.translate.languages import Pair, agrees, listed, normalise
 from trivium.translate.predictor import Translator
 
 
@@ -53,16 +53,14 @@ class Models:
             pair: served.translator
             for served in reversed(offered)
             for pair in served.pairs
-            if all(
-                not asked or has in (None, asked) for asked, has in zip(wanted, pair, strict=True)
-            )
+            if agrees(pair, wanted)
         }
         if wanted in matches or len(matches) == 1:
             pair = wanted if wanted in matches else next(iter(matches))
-            return matches[pair].for_pair(*pair)
-        pairs = [f"{a or 'any'} to {b or 'any'}" for served in offered for a, b in served.pairs]
+            return matches[pair].for_pair(source or pair[0], target or pair[1])
+        pairs = {pair for served in offered for pair in served.pairs}
         problem = "leave more than one pair" if matches else "are not a pair that is served"
-        raise InputError(f"`source` and `target` {problem}; there is {', '.join(pairs[:30])}")
+        raise InputError(f"`source` and `target` {problem}; there is {listed(pairs)}")
 
 
 def _code(field: str, language: str | None) -> str | None:

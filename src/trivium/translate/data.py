@@ -9,7 +9,7 @@ from trivium.errors import InputError
 from trivium.files.lines import TextFile, split_ending
 from trivium.files.records import json_rows
 from trivium.files.tables import TABLE_SUFFIXES, Row, find_columns, read_table, require_distinct
-from trivium.translate.languages import language_of, normalise
+from trivium.translate.languages import language_of, likely_script, normalise
 
 PAIR_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl", ".tmx")
 _GENERAL_NAMES = {
@@ -171,7 +171,10 @@ def _code(language: str | None) -> str | None:
 
 
 def _variety(texts: dict[str, str], asked: str) -> str:
-    """The text in exactly this variety, or else in any of the same language."""
+    """The text in exactly this variety, or else in the same script. A plain code takes any."""
+    wanted = asked.lower().replace("_", "-")
     same = [code for code in texts if language_of(code) == normalise(asked)]
-    exact = [code for code in same if code.lower() == asked.lower().replace("_", "-")]
-    return texts[(exact or same)[0]] if same else ""
+    exact = [code for code in same if code.lower() == wanted]
+    alike = exact or [code for code in same if likely_script(code) == likely_script(asked)]
+    usable = alike or [code for code in same if "-" not in wanted or "-" not in code]
+    return texts[usable[0]] if usable else ""

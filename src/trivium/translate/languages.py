@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import langcodes
 from langcodes.registry_parser import parse_registry
@@ -31,6 +31,7 @@ def normalise(code: str) -> str:
     return "tl" if short == "fil" else short  # langcodes calls Tagalog fil; the hub calls it tl
 
 
+@lru_cache(maxsize=1024)
 def likely_script(code: str) -> str | None:
     """`Hant` for `zh-TW` and for `zho_Hant`, and `Hans` for `zh`."""
     try:
@@ -52,25 +53,24 @@ def choose_pair(
     pairs: Collection[Pair], source: str | None, target: str | None, model: str
 ) -> Pair:
     """The one pair that agrees with what the user asked for."""
-    wanted = [code and normalise(code) for code in (source, target)]
-    matches = [
-        pair
-        for pair in pairs
-        if all(not asked or has in (None, asked) for asked, has in zip(wanted, pair, strict=True))
-    ]
+    wanted = source and normalise(source), target and normalise(target)
+    matches = [pair for pair in pairs if agrees(pair, wanted)]
     if len(matches) == 1:
         return matches[0][0] or wanted[0], matches[0][1] or wanted[1]
     if matches:
         error = SeveralPairs(
-            f"choose the languages with --from and --to; {model} has {_listed(pairs)}"
+            f"choose the languages with --from and --to; {model} has {listed(pairs)}"
         )
         error.pairs = matches
         raise error
-    asked = _listed([(wanted[0], wanted[1])])
-    raise InputError(f"{model} does not translate {asked}; it has {_listed(pairs)}")
+    raise InputError(f"{model} does not translate {listed([wanted])}; it has {listed(pairs)}")
 
 
-def _listed(pairs: Collection[Pair]) -> str:
+def agrees(pair: Pair, wanted: Pair) -> bool:
+    return all(not asked or has in (None, asked) for asked, has in zip(wanted, pair, strict=True))
+
+
+def listed(pairs: Collection[Pair]) -> str:
     if len(pairs) <= 12:
         return ", ".join(sorted(f"{a or 'any'} to {b or 'any'}" for a, b in pairs))
     sides = (", ".join(sorted({pair[i] or "any" for pair in pairs})) for i in (0, 1))

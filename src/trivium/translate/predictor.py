@@ -73,18 +73,17 @@ class Translator(Predictor):
 
     def for_pair(self, source: str | None, target: str | None, beam: int | None = None) -> Self:
         """A translator for any of the model's pairs, which shares this one's weights."""
-        is_same = all(
-            not a or normalise(a) == b
-            for a, b in zip((source, target), self.route.pair, strict=True)
-        )
-        route = self.route if is_same else self._find_route(source, target)
-        if is_same and beam in (None, self.beam):
+        # The codes as they were given, since zh-Hant is not zh to a model that has both.
+        own = self._options["source"] or self.source, self._options["target"] or self.target
+        asked = source or own[0], target or own[1]
+        if asked == own and beam in (None, self.beam):
             return self
+        route = self.route if asked == own else self._find_route(*asked)
         other = object.__new__(type(self))
-        vars(other).update(vars(self), _glossary=None)
-        other._options = self._options | dict(
-            zip(("source", "target"), route.pair, strict=True), beam=beam, glossary=None
-        )
+        vars(other).update(vars(self))
+        other._options = self._options | {"source": asked[0], "target": asked[1], "beam": beam}
+        if route.pair != self.route.pair:
+            other._glossary = other._options["glossary"] = None
         other._follow(route, beam)
         return other
 

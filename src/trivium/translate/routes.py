@@ -1,7 +1,8 @@
 """How a checkpoint is told its pair of languages, and how it wants to be searched."""
 
+import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from trivium.translate.languages import (
 )
 from trivium.translate.search import SearchSettings
 from trivium.translate.vocabularies import PairVocabulary, TransformersVocabulary, load_vocabulary
+
+log = logging.getLogger("trivium")
 
 _TASK = re.compile(r"translation_([a-z]{2,3})_to_([a-z]{2,3})")
 _MARIAN_TARGET = re.compile(r">>([a-z]{2,3}(?:_\w+)?)<<")
@@ -82,6 +85,8 @@ def _prefixed_route(
     pair = choose_pair(tasks, source, target, checkpoint.name)
     task = tasks.get(pair, {})
     prefix, search = _setting(checkpoint, task, "prefix") or "", _search_settings(checkpoint, task)
+    if target and not prefix and not checkpoint.own:
+        log.warning("%s states no languages, and cannot be told which to write", checkpoint.name)
     return Route(
         pair, vocabulary, tuple(vocabulary.encode(prefix.rstrip())), search.end_ids[:1], search
     )
@@ -102,6 +107,8 @@ def _foreign_route(checkpoint: Checkpoint, source: str | None, target: str | Non
         tokenizer.src_lang = _variety(list(markers), pair[0], source)
         forced = markers[_variety(list(markers), pair[1], target)]
         prefix, search = (), _search_settings(checkpoint, {}, first_id=forced)
+        if search.start_ids[0] not in search.end_ids:  # the first mBART starts from the language
+            search = replace(search, start_ids=(forced,))
     else:
         route = _prefixed_route(checkpoint, vocabulary, source, target)
         pair, prefix, search = route.pair, route.before, route.search
@@ -113,11 +120,14 @@ def _foreign_route(checkpoint: Checkpoint, source: str | None, target: str | Non
 def _variety(codes: list[str], language: str | None, asked: str | None) -> str:
     """The model's own code for a language: the one asked for if it has that, else the plainest."""
     exact = (asked or "").replace("-", "_").lower()
+    if exact == "pt_br" and "pob" in codes:  # OPUS's own code for it
+        return "pob"
     found = [code for code in codes if normalise(code) == language]
     script = likely_script(asked or language or "")
 
-    def distance(code: str) -> tuple[bool, bool, int, str]:
-        return code.lower() != exact, likely_script(code) != script, len(code), code
+    def distance(code: str) -> tuple[bool, bool, bool, int, str]:
+        is_other = code[:3] != exact[:3]  # prs and pes are both fa
+        return code.lower() != exact, likely_script(code) != script, is_other, len(code), code
 
     return min(found, key=distance)
 
