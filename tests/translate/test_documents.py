@@ -11,7 +11,7 @@ from lxml import etree
 
 import trivium
 from trivium.files.lines import TextFile
-from trivium.translate.documents.formats import format_of, translate_document
+from trivium.translate.documents.formats import format_of, translate_document, translated_stretches
 from trivium.translate.documents.plain import joined_paragraphs
 from trivium.translate.glossary import Glossary
 from trivium.translate.literals import links_and_placeholders, mask, unmask
@@ -86,6 +86,33 @@ def test_xliff_gets_targets_with_the_same_inline_codes(shout):
     )
     assert re.findall("<target>(.*?)</target>", out) == ['A &amp; <g id="g">B</g><ph>c</ph> D<x/>']
     assert etree.fromstring(out.encode())[0].get("target-language") == "fr"
+
+
+class Faltering(Shouter):
+    def translate_many(self, texts):
+        yield from (Translation("ONE"), Translation("TWO", ("a loop",)))
+        raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(
+    ("format", "around", "message", "mark"),
+    [
+        ("po", "{}", 'msgid "{}"\nmsgstr ""\n\n', 'fuzzy\nmsgid "two"'),
+        (
+            "xliff",
+            "<xliff><file>{}</file></xliff>",
+            "<trans-unit><source>{}</source></trans-unit>",
+            'needs-review-translation">TWO',
+        ),
+    ],
+)
+def test_a_stopped_catalogue_keeps_its_work_and_marks_doubts(write, format, around, message, mark):
+    content = around.format("".join(map(message.format, ("one", "two", "three"))))
+    stretches = translated_stretches(Faltering(), TextFile(write("a", content)), format, print)
+    _, kept = next(stretches)
+    assert all(part in kept for part in ("ONE", mark, "three"))
+    with pytest.raises(KeyboardInterrupt):
+        next(stretches)
 
 
 def test_other_structured_formats_are_refused_by_name(shout):

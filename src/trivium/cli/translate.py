@@ -201,6 +201,6 @@ class _Job:
             results = self.processes.map(self.translator.translate_many, [x[1] for x in chunk])
             for item, result in zip(chunk, results, strict=True):
                 for warning in result.warnings:
-                    say(f"warning: line {item[0]}: {warning}", "yellow")
+                    _warn(file, f"line {item[0]}: {warning}")
                 yield item, result
                 out.reached = f"line {item[0]}"

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import NamedTuple, cast
 
 from trivium.files.lines import split_ending, split_lines
 from trivium.runtime.engine import Engine, Job
@@ -15,12 +16,17 @@ from trivium.translate.search import Hypothesis, SearchSettings
 from trivium.translate.segments import Part, Segment, Segmenter
 
 _UNSPACED_LANGUAGES = ("zh", "ja", "yue")
+_LOOKAHEAD = 512
 _CHOICE = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select)")
 
 
 class _Line(NamedTuple):
     parts: list[Part]
     ending: str
+    warnings: list[str]
+
+
+Decoded = Iterable[tuple[_Line | None, list[Hypothesis]]]
 
 
 class LineTranslator:
@@ -33,62 +39,76 @@ class LineTranslator:
     def translate_many(self, texts: Iterable[str]) -> Iterator[Translation]:
         return self.assemble(decode(self.engine, self.search, self.prepare(texts)))
 
-    def assemble(
-        self, decoded: Iterable[tuple[_Line | None, list[Hypothesis]]]
-    ) -> Iterator[Translation]:
-        """Translations, from the jobs of `prepare` with a hypothesis for each sequence."""
-        lines: list[str] = []
-        warnings: list[str] = []
-        for line, hypotheses in decoded:
-            if line is None:
-                yield Translation("".join(lines), tuple(warnings))
-                lines, warnings = [], []
-            else:
-                lines.append(self._joined(line.parts, hypotheses, warnings) + line.ending)
-
     def prepare(self, texts: Iterable[str]) -> Iterator[Job[_Line | None]]:
         """A job for each line, and an empty one after each text."""
         for text in texts:
             require_text("the input", text)
             for content, ending in map(split_ending, split_lines(text)):
-                yield self._job(_Line(self.segmenter.split(content), ending))
+                parts = self.segmenter.split(content)
+                yield self._job(_Line(parts, ending, self._foreign_warnings(parts)))
             yield None, []
 
-    def _job(self, line: _Line) -> Job[_Line]:
-        return line, [self.route.tokens(p.ids) for p in line.parts if isinstance(p, Segment)]
+    def assemble(self, decoded: Decoded) -> Iterator[Translation]:
+        """Translations, from the jobs of `prepare` with a hypothesis for each sequence."""
+        lines: list[str] = []
+        warnings: list[str] = []
+        for line in self._finished(decoded):
+            if line is None:
+                yield Translation("".join(lines), tuple(warnings))
+                lines, warnings = [], []
+                continue
+            lines.append("".join(cast(list[str], line.parts)) + line.ending)
+            warnings += line.warnings
+            if _CHOICE.search(lines[-1]):
+                warnings.append("an ICU plural or select was kept as it is, and needs translating")
 
-    def _joined(self, parts: list[Part], hypotheses: list[Hypothesis], warnings: list[str]) -> str:
-        unused, texts = iter(hypotheses), []
-        for before, part in zip(["", *parts], parts, strict=False):
+    def _job(self, line: _Line | None) -> Job[_Line | None]:
+        parts = line.parts if line else ()
+        return line, [self.route.tokens(part.ids) for part in parts if isinstance(part, Segment)]
+
+    def _finished(self, decoded: Decoded) -> Iterator[_Line | None]:
+        """A line that needs another try waits for those after it, so that the tries are batched."""
+        lines = (line and self._filled(line, hypotheses) for line, hypotheses in decoded)
+        for line in lines:
+            if line is None or all(isinstance(part, str) for part in line.parts):
+                yield line
+            else:
+                jobs = map(self._job, chain([line], islice(lines, _LOOKAHEAD)))
+                yield from self._finished(decode(self.engine, self.search, jobs))
+
+    def _filled(self, line: _Line, hypotheses: list[Hypothesis]) -> _Line:
+        unused, parts, warnings = iter(hypotheses), list[Part](), [*line.warnings]
+        for before, part in zip(["", *line.parts], line.parts, strict=False):
             if isinstance(part, str):
-                texts.append(part)
+                parts.append(part)
                 continue
             if isinstance(before, Segment) and self.route.pair[1] not in _UNSPACED_LANGUAGES:
-                texts.append(" ")
-            texts.append(self._restored(part, next(unused), warnings))
-        if kept := [part for part in parts if isinstance(part, str) and self._is_foreign(part)]:
-            warnings.append(
-                f"{_excerpt(kept[0])} is not in the model's alphabet, and was kept as it is"
-            )
-        if _CHOICE.search(line := "".join(texts)):
-            warnings.append("an ICU plural or select was kept as it is, and needs translating")
-        return line
+                parts.append(" ")
+            parts += self._restored(part, next(unused), warnings)
+        return _Line(parts, line.ending, warnings)
 
-    def _restored(self, segment: Segment, hypothesis: Hypothesis, warnings: list[str]) -> str:
+    def _restored(
+        self, segment: Segment, hypothesis: Hypothesis, warnings: list[str]
+    ) -> list[Part]:
+        """The translation or, if the model lost a stand-in, the stretches between them."""
         decoded = " ".join(self.route.vocabulary.decode(hypothesis.ids).split())
         text = unmask(decoded, segment.literals)
         if text is None:
-            line = _Line(self.segmenter.around_literals(segment), "")
-            [(_, hypotheses)] = decode(self.engine, self.search, [self._job(line)])
-            return self._joined(line.parts, hypotheses, warnings)
+            parts = self.segmenter.around_literals(segment)
+            warnings += self._foreign_warnings(parts)
+            return parts
         if not hypothesis.ended:
             warnings.append(f"the model was stopped in a loop on {_excerpt(segment.text)}")
         if not text:
             warnings.append(f"the model gave nothing for {_excerpt(segment.text)}, so it was kept")
-        return text or segment.text
+        return [text or segment.text]
 
-    def _is_foreign(self, kept: str) -> bool:
-        return any(map(self.route.vocabulary.lacks, filter(str.isalpha, set(kept))))
+    def _foreign_warnings(self, parts: list[Part]) -> list[str]:
+        lacks = self.route.vocabulary.lacks
+        for part in parts:
+            if isinstance(part, str) and any(map(lacks, filter(str.isalpha, set(part)))):
+                return [f"{_excerpt(part)} is not in the model's alphabet, and was kept as it is"]
+        return []
 
 
 def _excerpt(text: str) -> str:

@@ -26,7 +26,10 @@ def score_translations(
     if len(references) != len(outputs):  # sacreBLEU would score them regardless
         raise ValueError(f"{len(references)} references for {len(outputs)} outputs")
     bleu, chrf = _bleu(references, lowercase), CHRF(lowercase=lowercase)
-    scores = [metric.corpus_score(outputs, [references]).score for metric in (bleu, chrf)]
+    scores = [
+        metric._aggregate_and_compute(_statistics(metric, references, outputs)).score
+        for metric in (bleu, chrf)
+    ]
     signatures = str(bleu.get_signature()), str(chrf.get_signature())
     return TranslationScores(len(references), scores[0], scores[1], *signatures)
 
@@ -35,14 +38,20 @@ def bleu_statistics(
     references: Sequence[str], outputs: Sequence[str], *, lowercase: bool = False
 ) -> np.ndarray:
     """(lines, 10) The sum of any rows gives their BLEU, through `bleu_of`."""
-    bleu = _bleu(references, lowercase)
-    each = (bleu.corpus_score([a], [[b]]) for a, b in zip(outputs, references, strict=True))
-    return np.array([[one.sys_len, one.ref_len, *one.counts, *one.totals] for one in each])
+    return np.array(_statistics(_bleu(references, lowercase), references, outputs))
 
 
 def bleu_of(sums: np.ndarray) -> float:
     n_written, n_wanted, *grams = map(int, sums)
     return BLEU.compute_bleu(grams[:4], grams[4:], n_written, n_wanted, smooth_method="exp").score
+
+
+def _statistics(
+    metric: BLEU | CHRF, references: Sequence[str], outputs: Sequence[str]
+) -> list[list[int]]:
+    """Line by line, since `corpus_score` would hold the n-grams of every reference at once."""
+    lines = zip(outputs, references, strict=True)
+    return [metric._extract_corpus_statistics([output], [[wanted]])[0] for output, wanted in lines]
 
 
 def _bleu(references: Sequence[str], lowercase: bool) -> BLEU:

@@ -3,10 +3,10 @@
 import copy
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from trivium.errors import InputError
+from trivium.errors import InputError, TriviumError
 from trivium.files.lines import TextFile
 from trivium.translate.documents.units import (
     Piece,
@@ -40,7 +40,7 @@ def _in_json(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
-def translate_po(source: str, file: TextFile, translate: Translate) -> str:
+def translate_po(source: str, file: TextFile, translate: Translate) -> Iterator[tuple[int, str]]:
     import polib
 
     try:
@@ -54,16 +54,23 @@ def translate_po(source: str, file: TextFile, translate: Translate) -> str:
         if not given and not entry.obsolete
     ]
     units = [marked_up(split_markup(_MESSAGE_MARKUP, x), entry.linenum) for entry, _, x in wanted]
-    for (entry, form, _), unit, text in zip(wanted, units, translate(units), strict=True):
+    catalogue.metadata["Content-Type"] = "text/plain; charset=UTF-8"
+
+    def fill(i: int, unit: Unit, text: str) -> None:
+        entry, form, _ = wanted[i]
         if form is None:
             entry.msgstr = unit.written(text)
         else:
             entry.msgstr_plural[form] = unit.written(text)
-    catalogue.metadata["Content-Type"] = "text/plain; charset=UTF-8"
-    return str(catalogue)
+        if unit.is_doubtful and not entry.fuzzy:
+            entry.flags.append("fuzzy")
+
+    return _filled_in(units, translate, fill, lambda: str(catalogue))
 
 
-def translate_xliff(file: TextFile, translate: Translate, language: str | None) -> str:
+def translate_xliff(
+    file: TextFile, translate: Translate, language: str | None
+) -> Iterator[tuple[int, str]]:
     """Versions 1.2 and 2. Each `source` without a `target` gets one."""
     from lxml import etree
 
@@ -76,25 +83,51 @@ def translate_xliff(file: TextFile, translate: Translate, language: str | None) 
     if tree.xpath("local-name(/*) != 'xliff'") or next(tree.iter(etree.Entity), None) is not None:
         raise InputError(f"{file} is not XLIFF, or it uses XML entities, which are never loaded")
 
-    sources = [x for x in tree.iter("{*}source") if _needs_translating(x)]
-    units = [marked_up(_xliff_stretches(x), x.sourceline) for x in sources]
-    for source, unit, text in zip(sources, units, translate(units), strict=True):
-        target = copy.deepcopy(source)
-        target.tag = source.tag.removesuffix("source") + "target"
-        target.attrib.pop("{http://www.w3.org/XML/1998/namespace}lang", None)
-        if is_prose(unit):
-            _set_texts(target, unit, text)
-        if (empty := source.getparent().find("{*}target")) is not None:
-            target.tail = empty.tail
-            source.getparent().replace(empty, target)
-        else:
-            source.addnext(target)
     root = tree.getroot()
     is_new = root.get("version", "").startswith("2")
     for holder in ([root] if is_new else root.iter("{*}file")) if language else ():
         name = "trgLang" if is_new else "target-language"
         holder.set(name, holder.get(name) or language)
-    return etree.tostring(tree, encoding="UTF-8", xml_declaration=True).decode() + "\n"
+    sources = [x for x in tree.iter("{*}source") if _needs_translating(x)]
+    units = [marked_up(_xliff_stretches(x), x.sourceline) for x in sources]
+
+    def fill(i: int, unit: Unit, text: str) -> None:
+        source, target = sources[i], copy.deepcopy(sources[i])
+        target.tag = source.tag.removesuffix("source") + "target"
+        target.attrib.pop("{http://www.w3.org/XML/1998/namespace}lang", None)
+        if is_prose(unit):
+            _set_texts(target, unit, text)
+        if unit.is_doubtful and is_new:
+            source.getparent().attrib.update({"state": "initial", "subState": "trivium:doubtful"})
+        elif unit.is_doubtful:
+            target.set("state", "needs-review-translation")
+        if (empty := source.getparent().find("{*}target")) is not None:
+            target.tail = empty.tail
+            source.getparent().replace(empty, target)
+        else:
+            source.addnext(target)
+
+    def written() -> str:
+        return etree.tostring(tree, encoding="UTF-8", xml_declaration=True).decode() + "\n"
+
+    return _filled_in(units, translate, fill, written)
+
+
+def _filled_in(
+    units: list[Unit], translate: Translate, fill: Callable[[int, Unit, str], None],
+    written: Callable[[], str],
+) -> Iterator[tuple[int, str]]:  # fmt: skip
+    """If the work is stopped, the catalogue so far still comes out, and can be given again."""
+    reached = 0
+    try:
+        for i, (unit, text) in enumerate(zip(units, translate(units), strict=True)):
+            fill(i, unit, text)
+            reached = unit.line
+    except (KeyboardInterrupt, SystemExit, TriviumError):
+        if reached:
+            yield reached, written()
+        raise
+    yield 0, written()
 
 
 def _needs_translating(source: Any) -> bool:

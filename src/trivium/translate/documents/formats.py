@@ -63,14 +63,15 @@ def translated_stretches(
     def translate(units: Sequence[Unit]) -> Iterator[str]:
         results = translator.translate_many(unit.text for unit in units)
         for unit, result in zip(units, results, strict=True):
+            unit.is_doubtful = bool(result.warnings)
             for warning in result.warnings:
                 warn(f"line {unit.line}: {unit.shield.restore(warning)}")
             yield result.text
 
     if format == "xliff":
-        yield 0, translate_xliff(file, translate, translator.target)
+        yield from translate_xliff(file, translate, translator.target)
     elif format == "po":
-        yield 0, translate_po(file.read(), file, translate)
+        yield from translate_po(file.read(), file, translate)
     else:
         for pieces in _pieces(rereadable(file), format):
             yield from filled(pieces, translate)

@@ -20,6 +20,8 @@ class Unit:
     escape: Callable[[str], str] = str
     breaks: Sequence[str] = ()
     """What came between its lines. The translation is spread over as many."""
+    is_doubtful: bool = False
+    """Set when its translation comes with a warning."""
 
     def written(self, translation: str) -> str:
         first, *rest = _spread(self.escape(translation), len(self.breaks) + 1)
