@@ -35,16 +35,15 @@ class TrainingData:
         cls, task: Task, data: Data, dev: Data | None, documents: DocumentsGiven, encoding: str,
         columns: Mapping[str, str] | None,
     ) -> Self:  # fmt: skip
-        held: Dev = "hold out"
-        if dev is not None:
-            held = (
-                "none"
-                if isinstance(dev, str) and dev == "none"
-                else open_data(dev, encoding, columns)
-            )
-        return cls(
-            open_data(data, encoding, columns), held, as_documents(task, documents, encoding)
-        )
+        held: Dev
+        if dev is None:
+            held = "hold out"
+        elif isinstance(dev, str) and dev == "none":
+            held = "none"
+        else:
+            held = open_data(dev, encoding, columns)
+        searched = as_documents(task, documents, encoding)
+        return cls(open_data(data, encoding, columns), held, searched)
 
     def objective(self, recipe: Recipe, machine: Machine) -> Objective:
         torch.manual_seed(recipe.seed)

@@ -8,6 +8,7 @@ from trivium.cli import options
 from trivium.cli.output import say, track, writing
 from trivium.errors import InputError
 
+_INTERVAL = "{:.2f} ({:.1f} to {:.1f})"
 _DEV_SCORES = {
     "forced_loss": "dev loss*",
     "forced_accuracy": "token accuracy*",
@@ -72,6 +73,8 @@ def _row(name: str, records: list[dict[str, Any]], metric: str) -> dict[str, str
     numbers = {"epoch": best["epoch"], "train loss": best["loss"]}
     numbers |= {title: best["scores"].get(key) for key, title in _DEV_SCORES.items()}
     cells = {title: f"{x:.2f}" for title, x in numbers.items() if x is not None}
+    if interval := best["scores"].get("bleu_interval"):
+        cells["dev BLEU"] = _INTERVAL.format(best["scores"]["bleu"], *interval)
     return {"run": name, **cells, "time": duration(records[-1]["seconds"])}
 
 
@@ -83,6 +86,4 @@ def _tested(task: Any, data: Any, **settings: Any) -> dict[str, str]:
     assert analyse
     analysis = analyse()
     name, metric = next(iter(analysis.metrics.items()))
-    return {
-        f"test {name}": "{:.2f} ({:.1f} to {:.1f})".format(*estimate(analysis.statistics, metric))
-    }
+    return {f"test {name}": _INTERVAL.format(*estimate(analysis.statistics, metric))}

@@ -13,6 +13,7 @@ from trivium.checkpoints import Checkpoint
 from trivium.files.lines import TextFile
 from trivium.ops import TorchOps
 from trivium.ops.losses import Loss, output_loss
+from trivium.scoring.bootstrap import estimate
 from trivium.text.packing import Batch, Indices, Tokens, group_by_length
 from trivium.training.machine import Machine
 from trivium.training.objective import Dev, Evaluation, Objective, Scoring, digest
@@ -20,7 +21,7 @@ from trivium.translate.corpus import Corpus
 from trivium.translate.lines import LineTranslator
 from trivium.translate.recipe import TranslateRecipe
 from trivium.translate.routes import own_languages
-from trivium.translate.score import score_translations
+from trivium.translate.score import bleu_of, bleu_statistics, score_translations
 from trivium.translate.student import Student
 
 _N_SHOWN = 3
@@ -100,6 +101,8 @@ class TranslateObjective(Objective):
         outputs = list(scoring.map(translate, [pair.source for pair in self._dev]))
         references = [pair.target for pair in self._dev]
         scores = asdict(score_translations(references, outputs, lowercase=self.recipe.lowercase))
+        statistics = bleu_statistics(references, outputs, lowercase=self.recipe.lowercase)
+        scores["bleu_interval"] = list(estimate(statistics, bleu_of)[1:])
         lengths = [len(source) + len(target) + 2 for source, target in self._dev_ids]
         batches = group_by_length(lengths, max_tokens=_SCORING_BATCH_TOKENS)
         n_targets = sum(len(target) + 1 for _, target in self._dev_ids)
