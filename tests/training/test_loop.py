@@ -78,6 +78,22 @@ def test_int8_training_follows_fp32_and_repeats_itself(data, tiny, tmp_path, mon
     assert_same_weights(tmp_path / "first", tmp_path / "again")
 
 
+@pytest.mark.parametrize("task", ["answer", "tag", "translate"])
+def test_bf16_training_follows_fp32(task, tiny, write, tmp_path):
+    data = {
+        "answer": write("a.jsonl", synthetic.json_lines(synthetic.questions(40))),
+        "tag": write("a.conll", synthetic.entity_file(40)),
+        "translate": write("a.tsv", synthetic.pair_file(40)),
+    }[task]
+    own = {"width": 16} if task == "translate" else {"model": tiny("bert", "none")}
+    losses = []
+    for precision in ("fp32", "bf16"):
+        out, keys = tmp_path / precision, QUICK | own | {"dropout": 0.0, "evaluations": 1}
+        trivium.train(task, data, out=out, epochs=2, precision=precision, **keys)
+        losses.append(read_metrics(out)[-1]["loss"])
+    assert losses[1] == pytest.approx(losses[0], rel=0.03)
+
+
 def test_two_processes_follow_the_curve_of_one(data, tiny, tmp_path, command):
     model, two = tiny("bert", "none"), tmp_path / "two"
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]

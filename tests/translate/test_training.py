@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 
 import trivium
 from trivium.files.lines import TextFile
-from trivium.ops import Linear
+from trivium.ops import Linear, TorchOps
 from trivium.ops.losses import output_loss
 from trivium.training import learner
 from trivium.training.folder import read_metrics
@@ -154,7 +154,7 @@ def test_the_fused_loss_has_the_gradients_of_the_plain_one(outputs):
     logits = F.linear(states, head.weight[outputs], head.bias[outputs])
     plain = F.cross_entropy(logits, places, reduction="sum", label_smoothing=0.1)
     fused = output_loss(
-        states, head, outputs, torch.arange(9000)[outputs][places], 0.1, torch.float32
+        states, head, outputs, torch.arange(9000)[outputs][places], 0.1, TorchOps()
     ).total
     found, expected = (
         (x, *torch.autograd.grad(x / 3, [states, *head.parameters()])) for x in (fused, plain)
