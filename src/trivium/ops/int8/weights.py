@@ -6,6 +6,7 @@ from torch import Tensor
 
 from trivium.ops.int8.panels import Panels
 from trivium.ops.int8.products import Multiplier
+from trivium.ops.int8.short_sums import SMALLEST_STEP
 from trivium.ops.int8.tiles import BLOCK
 from trivium.ops.layers import Linear
 
@@ -30,7 +31,7 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
         stored = {"panels": panels, "blocks": blocks}
         totals = torch.zeros_like(scales)  # the seeds already take the inputs' offset out
     else:
-        scales = (weight.abs().amax(1) / 127).clamp(min=1e-20)
+        scales = (weight.abs().amax(1) / 127).clamp(min=SMALLEST_STEP)
         codes = (weight / scales[:, None]).round()
         stored, totals = multiplier.arrange(codes.to(torch.int8)), codes.sum(1) * scales
     return {
