@@ -1,7 +1,7 @@
 """The product of two float matrices through short sums, for training, where both sides change.
 
 Each side is copied a strip at a time, transposed if need be, and quantised. The error is 2% of a
-typical result, half that of 8-bit floats.
+typical result.
 """
 
 import numpy as np
