@@ -1,5 +1,6 @@
 """Each fused kernel against the PyTorch operation that it stands for."""
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -11,9 +12,11 @@ from trivium.text.packing import Packing
 if not cpu.has_int8_path():
     pytest.skip("this CPU has no int8 path", allow_module_level=True)
 
+from trivium.ops.int8 import attention
 from trivium.ops.int8.ops import Int8Ops
 from trivium.ops.int8.products import choose_multiplier
 from trivium.ops.int8.rows import Unfinished
+from trivium.ops.int8.simd import LANES
 from trivium.ops.int8.weights import quantise_layer
 
 REFERENCE = TorchOps()
@@ -27,7 +30,8 @@ def seeded():
 def product(values):
     n_rows, width = values.shape
     ranges = np.tile(np.float32([1, 0]), (n_rows, 1))
-    return Unfinished(values.numpy().copy(), ranges, np.zeros((2, width), np.float32), width)
+    sums = np.pad(values.numpy(), ((0, 0), (0, -width % 128)))
+    return Unfinished(sums, ranges, np.zeros((2, sums.shape[1] + 128), np.float32), width)
 
 
 def set_up(width, *others):
@@ -38,14 +42,14 @@ def set_up(width, *others):
     return Int8Ops(torch.nn.Sequential(layer, *others), layers, choose_multiplier()), layer
 
 
-def assert_within_rounding(quantised, expected):
+def assert_within_rounding(quantised, expected, slack=1e-4):
     step, low = quantised.ranges[:, :1], quantised.ranges[:, 1:]
     codes = quantised.codes[:, : expected.shape[1]]
     if quantised.levels.size:
         inputs = np.arange(expected.shape[1])
         levels = quantised.levels.view(np.int16)[:, inputs // 128 * 2 + inputs % 4 // 2]
         codes, step = codes - 128.0, step * levels
-    assert (np.abs(codes * step + low - expected.numpy()) <= 0.51 * step + 1e-4).all()
+    assert (np.abs(codes * step + low - expected.numpy()) <= 0.51 * step + slack).all()
     assert (step.max(1) <= expected.abs().amax(1).numpy() / 24 + 1e-9).all()
 
 
@@ -74,7 +78,7 @@ def test_add_norm(t5_style, width):
     assert_within_rounding(found, expected)
 
 
-@pytest.mark.parametrize("head_width", [8, 26, 64, 80])
+@pytest.mark.parametrize("head_width", [3, 8, 26, 64, 80])
 @pytest.mark.parametrize("biased", [False, True])
 def test_attention(head_width, biased):
     heads, packing = Heads(3, head_width, head_width**-0.5), Packing(np.array([70, 1, 6, 32, 13]))
@@ -82,19 +86,53 @@ def test_attention(head_width, biased):
     bias = torch.randn(3, 141) if biased else None
     ops, layer = set_up(heads.total_width)
     found = ops.attend(product(qkv), packing, heads, bias, into=layer)
-    assert_within_rounding(found, REFERENCE.attend(qkv, packing, heads, bias, into=layer))
+    assert_within_rounding(found, REFERENCE.attend(qkv, packing, heads, bias, into=layer), 2e-3)
 
     lookup = Lookup(np.random.default_rng(0).integers(122, size=(4, 37)), np.array([37] * 4))
     lookup = lookup if biased else Lookup(lookup.rows, np.array([37, 1, 5, 32]))
     found, expected = (
         each.attend_to(
             wrap(qkv[:4]),
-            each.remember(wrap(qkv), skip=heads.total_width, table=None, at=0),
-            lookup, heads, bias, column=0, into=layer,
+            each.remember(wrap(qkv), range(heads.total_width, qkv.shape[1]), None, at=0, room=122),
+            lookup, heads, bias, into=layer,
         )
         for each, wrap in ((ops, product), (REFERENCE, torch.clone))
     )  # fmt: skip
     assert_within_rounding(found, expected)
+
+
+@pytest.mark.parametrize("head_width", [1, 7, 64, 128])
+@pytest.mark.parametrize("size", [0.0, 1e-3, 1.0, 1e4])
+def test_integer_attention_does_not_overflow(head_width, size):
+    heads, packing = Heads(2, head_width, 1.0), Packing(np.array([511, 2, 1]))
+    # Every code is at its bound, and a query is parallel or opposite to each key.
+    qkv = size * torch.randn(514, 1).sign().expand(-1, 6 * head_width)
+    ops, layer = set_up(2 * head_width)
+    expected = REFERENCE.attend(qkv, packing, heads, None, into=layer)
+    found = ops.attend(product(qkv), packing, heads, None, into=layer)
+    step, codes = found.ranges[:, 0], found.codes[:, 0]
+    if found.levels.size:
+        step, codes = step * found.levels.view(np.int16)[:, 0], codes - 128.0
+    np.testing.assert_allclose(
+        codes * step + found.ranges[:, 1], expected[:, 0], atol=size / 20 + 1e-9
+    )
+
+
+@pytest.mark.parametrize("depth", [1, 2, 63, 64])
+def test_products_of_pairs_are_exact(depth):
+    @numba.njit
+    def multiply(floats, others, left, right, out):
+        attention._pair_along(floats, 6, 1.0, left)
+        attention._pair_down(others, depth, 1.0, right)
+        attention._multiply(left, 0, right, 0, depth, 1.0, out)
+
+    random, bound = np.random.default_rng(depth), min(int((2**31 / depth) ** 0.5) - 1, 32_000)
+    floats, others = random.choice([-bound, -1, 0, bound], (2, 64, 64)).astype(np.float32)
+    floats[0], others[:, 0], floats[:, depth:] = bound, -bound, 0
+    left, right, out = np.zeros((3, 64, 64), np.float32)
+    multiply(floats, others, left, right, out)
+    expected = floats[:6, :depth].astype(int) @ others[:depth, :LANES].astype(int)
+    np.testing.assert_array_equal(out[:6, :LANES], np.float32(expected))
 
 
 @pytest.mark.parametrize(("width", "k"), [(3, 5), (64, 1), (1001, 6)])

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 import torch
 
-from trivium.ops import Linear, board, cpu
+from trivium.ops import Linear, cpu
 from trivium.runtime.streams import Streams
 from trivium.text.packing import Tokens
 
 if not cpu.has_int8_path():
     pytest.skip("this CPU has no int8 path", allow_module_level=True)
 
-from trivium.ops.int8 import scratch, short_sums, tiled
+from trivium.ops.int8 import scratch, sharing, short_sums
 from trivium.ops.int8.ops import Int8Ops
 from trivium.ops.int8.panels import Panels
 from trivium.ops.int8.products import available_multipliers
@@ -100,7 +100,7 @@ def test_a_quantised_layer_stays_close(name, shape):
     if MULTIPLIERS[name].short_sums:
         lanes = by_lane(torch.from_numpy(quantised.codes).float() - 128)
         assert lanes.norm(dim=-1).max() <= short_sums.MAX_INPUT_NORM
-    table = ops.remember(ops.linear(quantised, layer), skip=0, table=None, at=0)
+    table = ops.remember(ops.linear(quantised, layer), range(70), None, at=0, room=64)
     expected = torch.nn.functional.linear(x, layer.weight, layer.bias).numpy()
     error = table.view(np.float16)[:, :70] - expected
     assert np.sqrt(np.mean(error**2)) < 0.03 * expected.std(0).mean()
@@ -153,7 +153,7 @@ def test_idle_streams_help_without_changing_a_result(name):
             np.testing.assert_array_equal(
                 found, np.float32(values + offset) @ np.float32(weights.T)
             )
-            n_helped += board.own_cells(None)[0, tiled._HELPED] > 0
+            n_helped += sharing.own_board().cells[0, sharing._HELPED] > 0
         return [(0, n_helped)]
 
     assert Streams(3, 1).submit("caller", run, [Tokens(np.zeros(1))], 10).result() == [20]

@@ -1,5 +1,7 @@
 """The command line. Commands import what is slow only when they run, so `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -43,6 +45,9 @@ def _root(
 
 
 def main() -> None:
+    # Searching PyTorch's many objects for cycles, on import and on exit, is a quarter of a start.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("trivium")
     log.addHandler(MessageHandler())
     log.setLevel(logging.DEBUG if os.environ.get("TRIVIUM_DEBUG") else logging.INFO)

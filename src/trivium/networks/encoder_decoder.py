@@ -11,7 +11,7 @@ from trivium.networks.stack import Stack, StackConfig
 from trivium.ops import Linear, Ops, TorchOps
 from trivium.ops.interface import Candidates, Input, Lookup, Product, Table
 from trivium.ops.pytorch import take_rows
-from trivium.text.packing import Batch, Indices
+from trivium.text.packing import Batch, Indices, Packing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,16 +68,22 @@ class EncoderDecoder(nn.Module):
         self.head = Linear(decoder.hidden_width, config.n_target_pieces, bias=decoder.bias)
 
     def start(self, ops: Ops, batch: Batch, max_steps: int) -> "CachedDecoding":
-        memory = ops.remember(self._encode(ops, batch), skip=0, table=None, at=0)
+        width = 2 * self.config.decoder.heads.total_width
+        memories: list[Table] = [None] * self.config.decoder.n_layers
+        for at, packing in batch.packing.split(ops.max_pass_tokens):
+            product = self._encode(ops, batch.ids[at : at + packing.lengths.sum()], packing)
+            for i, table in enumerate(memories):
+                columns = range(i * width, (i + 1) * width)
+                memories[i] = ops.remember(product, columns, table, at=at, room=len(batch.ids))
         source = Lookup(batch.packing.rows, batch.packing.lengths)
-        return CachedDecoding(self, ops, memory, source, max_steps)
+        return CachedDecoding(self, ops, memories, source, max_steps)
 
     def read_target(
         self, ops: TorchOps, source: Batch, target: Batch, maps: list[Tensor] | None = None
     ) -> tuple[Tensor, Linear]:
         """The head's inputs for whole targets at once. `maps` collects the cross-attention."""
         side, packing, heads = self.target, target.packing, self.config.decoder.heads
-        memories = self._encode(ops, source).split(2 * heads.total_width, dim=1)
+        memories = self._encode(ops, source.ids, source.packing).split(2 * heads.total_width, dim=1)
         bias = side.attention_bias(packing.longest)
 
         def behind(layer: int, qkv: Tensor, into: Linear) -> Tensor:
@@ -100,9 +106,8 @@ class EncoderDecoder(nn.Module):
         self.read_target(TorchOps(), source, target, maps)
         return torch.cat(maps).mean(0, keepdim=True)
 
-    def _encode(self, ops: Ops, batch: Batch) -> Product:
-        packing, stack = batch.packing, self.source.stack
-        embedded = self.source.embed(batch.ids, packing.positions)
+    def _encode(self, ops: Ops, ids: Indices, packing: Packing) -> Product:
+        stack, embedded = self.source.stack, self.source.embed(ids, packing.positions)
         bias = self.source.attention_bias(packing.longest)
         product, residual = stack.encode(ops, embedded, packing, bias=bias)
         _, encoded = ops.add_norm(product, residual, stack.last_norm, into=self.memory)
@@ -116,10 +121,15 @@ class CachedDecoding:
     """
 
     def __init__(
-        self, network: EncoderDecoder, ops: Ops, memory: Table, source: Lookup, max_steps: int
+        self,
+        network: EncoderDecoder,
+        ops: Ops,
+        memories: list[Table],
+        source: Lookup,
+        max_steps: int,
     ) -> None:
         self._network, self._ops = network, ops
-        self._memory, self._source = memory, source
+        self._memories, self._source = memories, source
         self._bias = network.target.attention_bias(max_steps)
         self._tables: list[Table | None] = [None] * network.config.decoder.n_layers
         self._past = np.zeros((len(source.counts), 0), np.int64)
@@ -135,16 +145,17 @@ class CachedDecoding:
         self._n_written += len(tokens)
         self._past = np.column_stack([self._past, np.arange(at, self._n_written)])
         past = Lookup(self._past, np.full(len(tokens), position + 1))
+        room = 2 * max(self._n_written, int(self._source.counts.sum()))
+        columns = range(heads.total_width, 3 * heads.total_width)
 
         def behind(layer: int, qkv: Product, into: Linear) -> Input:
-            table = ops.remember(qkv, skip=heads.total_width, table=self._tables[layer], at=at)
+            table = ops.remember(qkv, columns, self._tables[layer], at=at, room=room)
             self._tables[layer] = table
-            return ops.attend_to(qkv, table, past, heads, self._bias, column=0, into=into)
+            return ops.attend_to(qkv, table, past, heads, self._bias, into=into)
 
         def across(layer: int, queries: Product, into: Linear) -> Input:
-            column = layer * 2 * heads.total_width
             return ops.attend_to(
-                queries, self._memory, self._source, heads, None, column=column, into=into
+                queries, self._memories[layer], self._source, heads, None, into=into
             )
 
         x = target.stack.decode(ops, target.embed(tokens, position), behind, across, into=head)

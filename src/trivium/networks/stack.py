@@ -102,7 +102,7 @@ class Stack(nn.Module):
                 residual, x = ops.keep_rows(residual, x, read)
             product = ops.linear(x, attention.out)
             residual, x = ops.add_norm(product, residual, attention.norm, into=feed_forward.up)
-            product = feed_forward(ops, x)
+            product = feed_forward.forward(ops, x)
             if following is not None:
                 into = following.attention.project
                 residual, x = ops.add_norm(product, residual, feed_forward.norm, into=into)
@@ -128,6 +128,6 @@ class Stack(nn.Module):
             x = attend_across(i, ops.linear(x, cross.project), cross.out)
             product = ops.linear(x, cross.out)
             residual, x = ops.add_norm(product, residual, cross.norm, into=feed_forward.up)
-            product = feed_forward(ops, x)
+            product = feed_forward.forward(ops, x)
             residual, x = ops.add_norm(product, residual, feed_forward.norm, into=entries[i + 1])
         return x

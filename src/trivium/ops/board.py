@@ -1,4 +1,4 @@
-"""Where a stream posts its matrix products, so that idle streams can take part of each."""
+"""Where a stream posts the work of each kernel, so that idle streams can take parts of it."""
 
 import threading
 from collections.abc import Callable
@@ -6,16 +6,18 @@ from collections.abc import Callable
 import numpy as np
 
 CLOSED = 0
-_SIZE = 48
+_SIZE = 32
 _own = threading.local()
 
-Helper = Callable[[np.ndarray, np.ndarray], None]
-"""Works from a board until that is closed, or until the second array's first cell is not zero."""
+Helper = Callable[[np.ndarray, np.ndarray, int], None]
+"""Works from a board, under a worker's number, until that is closed or the alarm is not zero."""
 
 
 class Board:
-    def __init__(self, on_open: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, n_workers: int = 1, on_open: Callable[[], None] = lambda: None) -> None:
+        """The owner is worker 0, and each helper has another number below `n_workers`."""
         self.cells = np.zeros((1, _SIZE), np.int64)
+        self.n_workers = n_workers
         self.helper: Helper | None = None
         self._on_open = on_open
 
@@ -27,10 +29,10 @@ class Board:
         del _own.board
 
 
-def own_cells(helper: Helper) -> np.ndarray:
-    """This thread's board, for products that `helper` can help with."""
+def open_board(helper: Helper) -> Board:
+    """This thread's board, now open to helpers."""
     board = getattr(_own, "board", None) or Board()
     if board.helper is None:
         board.helper = helper
         board._on_open()
-    return board.cells
+    return board

@@ -1,7 +1,6 @@
 """What a network may ask of an implementation."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +21,8 @@ Candidates = tuple[NDArray[np.float32], Indices]
 """Log-probabilities and token ids, each (rows, k), best first."""
 
 
-@dataclass(frozen=True)
-class Heads:
-    count: int
+class Heads(NamedTuple):
+    count: int  # type: ignore[assignment]  # it hides the tuple's method
     width: int
     scale: float
     """What the dot product of a query and a key is multiplied by."""
@@ -34,8 +32,7 @@ class Heads:
         return self.count * self.width
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(NamedTuple):
     """Which rows of a table each query attends to."""
 
     rows: Indices
@@ -49,11 +46,13 @@ class Ops(Protocol):
 
     `linear` returns an unfinished product. The next operation finishes it and prepares the input
     of the layer named by `into`, so that an implementation can do both in one pass. Inputs and
-    products may live in reused buffers: use each before making the next.
+    products may live in reused buffers: finish each once, before making the next.
     """
 
     uses_torch_threads: bool
     """Whether one batch can use PyTorch's own threads. If not, idle streams help it."""
+    max_pass_tokens: int
+    """Beyond this many, the values between two operations fall out of the caches."""
 
     def enter(self, embedded: Tensor, norm: Norm | None, *, into: Linear) -> tuple[Residual, Input]:
         """Start the residual stream from float embeddings."""
@@ -82,8 +81,10 @@ class Ops(Protocol):
 
     def keep_rows(self, residual: Residual, x: Input, rows: Indices) -> tuple[Residual, Input]: ...
 
-    def remember(self, product: Product, *, skip: int, table: Table | None, at: int) -> Table:
-        """Write the product's columns after the first `skip` to a table, from row `at` on."""
+    def remember(
+        self, product: Product, columns: range, table: Table | None, *, at: int, room: int
+    ) -> Table:
+        """Write keys and values from row `at` on. A table too small grows to `room` rows."""
 
     def attend_to(
         self,
@@ -93,10 +94,9 @@ class Ops(Protocol):
         heads: Heads,
         bias: Tensor | None,
         *,
-        column: int,
         into: Linear,
     ) -> Input:
-        """Attention of one query per row to remembered keys, at `column`, and values, after them.
+        """Attention of one query per row to remembered keys and values.
 
         `bias` is as in `attend`, with the query at the place of its last key.
         """

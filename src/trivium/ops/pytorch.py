@@ -37,6 +37,7 @@ class TorchOps:
     attention_dropout: Dropout = NO_DROPOUT
     int8: bool = False
     uses_torch_threads = True
+    max_pass_tokens = 1 << 20
 
     def enter(self, embedded: Tensor, norm: Norm | None, *, into: Linear) -> tuple[Tensor, Tensor]:
         if norm is not None and norm.pre:
@@ -105,14 +106,13 @@ class TorchOps:
     def keep_rows(self, residual: Tensor, x: Tensor, rows: Indices) -> tuple[Tensor, Tensor]:
         return take_rows(residual, rows), take_rows(x, rows)
 
-    def remember(self, product: Tensor, *, skip: int, table: Tensor | None, at: int) -> Tensor:
-        new = product[:, skip:]
-        if table is None:
-            return new
-        end = at + len(new)
-        if end > len(table):
-            table = torch.cat([table[:at], table.new_empty(end, table.shape[1])])
-        table[at:end] = new
+    def remember(
+        self, product: Tensor, columns: range, table: Tensor | None, *, at: int, room: int
+    ) -> Tensor:
+        table = product.new_empty(0, len(columns)) if table is None else table
+        if at + len(product) > len(table):
+            table = torch.cat([table[:at], table.new_empty(room - at, len(columns))])
+        table[at : at + len(product)] = product[:, columns.start : columns.stop]
         return table
 
     def attend_to(
@@ -123,11 +123,10 @@ class TorchOps:
         heads: Heads,
         bias: Tensor | None,
         *,
-        column: int,
         into: Linear,
     ) -> Tensor:
         query = queries[:, : heads.total_width].unflatten(-1, (heads.count, 1, heads.width))
-        found = take_rows(table[:, column : column + 2 * heads.total_width], lookup.rows)
+        found = take_rows(table, lookup.rows)
         key, value = found.unflatten(-1, (2, heads.count, heads.width)).permute(2, 0, 3, 1, 4)
         real = np.arange(lookup.rows.shape[1]) < lookup.counts[:, None]
         return self._attention(query, key, value, real[:, None], bias, heads)[:, 0]

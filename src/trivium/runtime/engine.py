@@ -33,7 +33,7 @@ class Engine:
 
     def logits(self, jobs: Iterable[Job[T]]) -> Iterator[tuple[T, list[np.ndarray]]]:
         """For an encoder: (positions read, labels) logits for each sequence of each job."""
-        return self.map(self._batch_logits, jobs, batch_tokens=1024)
+        return self.map(self._batch_logits, jobs, batch_tokens=640)
 
     def map(
         self,

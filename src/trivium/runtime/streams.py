@@ -2,7 +2,7 @@
 
 Callers take turns, so a long document holds up a short request for one batch at most. Small batches
 that are waiting for the same network run as one, and nothing ever waits for company. A stream
-with no batch of its own takes part of another's int8 products, so a lone request uses every core.
+with no batch of its own takes part of another's int8 kernels, so a lone request uses every core.
 """
 
 import os
@@ -41,14 +41,17 @@ class Streams:
         self._alarm = np.zeros((1, 1), np.int64)  # calls helpers back while any batch waits
         host_threads, everyone = torch.get_num_threads(), threading.Barrier(n_streams)
 
-        def set_up() -> None:
+        self._own = threading.local()
+
+        def set_up(worker: int) -> None:
+            self._own.worker = worker
             torch.get_num_threads()  # or the thread's first operation would adopt the global count
             torch.set_num_threads(threads_each)
             torch.set_grad_enabled(False)
             everyone.wait()
 
         self._pool = ThreadPoolExecutor(n_streams, thread_name_prefix="trivium")
-        for started in [self._pool.submit(set_up) for _ in range(n_streams)]:
+        for started in [self._pool.submit(set_up, 1 + i) for i in range(n_streams)]:
             started.result()
         # The count is kept per thread, but the last one set is also the default for new threads.
         torch.set_num_threads(host_threads)
@@ -68,7 +71,7 @@ class Streams:
 
     def _serve(self) -> None:
         with self._lock:
-            taken, board = self._take(), Board(self._call_for_help)
+            taken, board = self._take(), Board(1 + self._n_streams, self._call_for_help)
             self._alarm[:] = len(self._waiting)
             self._boards.append(board)
         with board:
@@ -86,7 +89,7 @@ class Streams:
         with self._lock:
             board = next((board for board in self._boards if board.helper), None)
         if board and board.helper and not self._waiting:
-            board.helper(board.cells, self._alarm)
+            board.helper(board.cells, self._alarm, self._own.worker)
 
     def _take(self) -> list[_Batch]:
         """The next caller's batch, and those of the callers after it that fit beside it."""

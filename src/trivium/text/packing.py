@@ -1,6 +1,6 @@
 """Batches in which the tokens of many sequences lie end to end, with no padding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -48,6 +48,13 @@ class Packing:
     def rows(self) -> Indices:
         """(sequences, longest) Each token's row; padding repeats the sequence's last."""
         return self.starts[:, None] + np.minimum(np.arange(self.longest), self.lengths[:, None] - 1)
+
+    def split(self, n_tokens: int) -> Iterator[tuple[int, "Packing"]]:
+        """Even runs of whole sequences, of about `n_tokens` at most, each with its first row."""
+        total = int(self.lengths.sum())
+        runs = self.starts * -(-total // n_tokens) // total
+        for run in np.unique(runs):
+            yield int(self.starts[runs == run][0]), Packing(self.lengths[runs == run])
 
 
 @dataclass(frozen=True)

@@ -1,172 +1,169 @@
-"""Attention kernels, in float32.
+"""Self-attention, with products of 16-bit integers: each instruction does two steps of a sum.
 
-Vectors may run past the end of a head. What they read there is finite and never used, and what
-they write is overwritten by the next head or multiplied by zero.
+Queries, keys and values each have one scale for a sequence's head. The 32-bit sums cannot overflow:
+the codes of queries and keys are bounded by the head's width, and weights add up to 2 ** 15.
 """
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from trivium.ops.int8 import scratch, simd
 from trivium.ops.int8.compiling import inlined, kernel
-from trivium.ops.int8.pointwise import LOG2_E
-from trivium.ops.int8.rows import Quantised, Unfinished, finish, quantise
+from trivium.ops.int8.rows import Quantised, Unfinished, finish, quantise_all
 from trivium.ops.int8.scratch import round_up
-from trivium.ops.int8.simd import LANES, load, splat, store
-from trivium.ops.int8.tiles import BLOCK
+from trivium.ops.int8.sharing import shared
+from trivium.ops.int8.short_sums import SMALLEST_STEP
+from trivium.ops.int8.simd import LANES, LOG2_E, load, splat, store
+from trivium.ops.int8.softmax import add_bias, exponentiate
 from trivium.ops.interface import Heads
 
 _ROWS = 6
 """Queries handled at once: their sums fill 12 registers."""
+_MAX_CODE = 32_000.0
+_store_woven = simd.weaver(LANES)
 
 
 class Workspace(NamedTuple):
-    n_heads: int
-    head_width: int
-    scale: float
+    """Each array has a matrix for every worker. All but `floats` and `scores` hold pairs."""
+
+    floats: np.ndarray
     queries: np.ndarray
     keys: np.ndarray
     keys_across: np.ndarray
     values: np.ndarray
     scores: np.ndarray
-    attended: np.ndarray
+    weights: np.ndarray
 
     @classmethod
-    def of(cls, heads: Heads, longest: int) -> Self:
+    @scratch.remembered
+    def of(cls, heads: Heads, longest: int, n_workers: int) -> Self:
         n_keys, width = round_up(longest, LANES), round_up(heads.width, LANES)
-        n_queries = max(longest + _ROWS, heads.count)
-        return cls(
-            heads.count,
-            heads.width,
-            heads.scale * LOG2_E,
-            scratch.matrix("queries", n_queries, width),
-            scratch.matrix("keys", n_keys, width),
-            scratch.matrix("keys across", width, n_keys + 16),  # + 16 avoids cache set conflicts
-            scratch.matrix("values", n_keys, width),
-            scratch.matrix("scores", max(_ROWS, heads.count), n_keys),
-            scratch.matrix("attended", n_queries, round_up(heads.total_width, BLOCK) + LANES),
+        n_pairs = round_up(width // 2, LANES)
+        shapes = (
+            (n_keys + _ROWS, width),
+            (n_keys + _ROWS, n_pairs),
+            (n_keys, n_pairs),
+            (n_pairs, n_keys + 16),  # + 16 avoids cache set conflicts
+            (n_keys // 2, width),
+            (_ROWS, n_keys),
+            (_ROWS, n_keys // 2),
         )
+        named = zip(cls._fields, shapes, strict=True)
+        return cls(*(scratch.matrices(name, n_workers, *shape) for name, shape in named))
 
 
 @kernel
 def attend(
-    qkv: Unfinished, lengths: np.ndarray, bias: np.ndarray, space: Workspace, out: Quantised
-) -> None:
-    start = 0
-    for length in lengths:
-        for head in range(space.n_heads):
-            _unpack_head(qkv, start, length, head, space)
-            for first in range(0, length, _ROWS):
-                for j in range(0, length, LANES):
-                    _multiply(
-                        space.queries, first, space.keys_across, j, space.head_width,
-                        space.scores, 0, j,
-                    )  # fmt: skip
-                for i in range(min(_ROWS, length - first)):
-                    _softmax(space.scores, i, length, bias, head, first + i)
-                for k in range(0, space.head_width, LANES):
-                    column = head * space.head_width + k
-                    _multiply(
-                        space.scores, 0, space.values, k, length, space.attended, first, column
-                    )
-        for i in range(length):
-            quantise(space.attended, i, out, start + i)
-        start += length
+    board: np.ndarray, qkv: Unfinished, starts: np.ndarray, lengths: np.ndarray, heads: Heads,
+    bias: np.ndarray, space: Workspace, out: Quantised,
+) -> None:  # fmt: skip
+    """The results take the place of the queries, and are quantised from there."""
+    _attend(board, len(lengths) * heads.count, qkv, starts, lengths, heads, bias, space)
+    quantise_all(board, qkv.sums, out)
+
+
+@shared
+def _attend(
+    part: int, worker: int, qkv: Unfinished, starts: np.ndarray, lengths: np.ndarray, heads: Heads,
+    bias: np.ndarray, space: Workspace,
+) -> None:  # fmt: skip
+    """One head of one sequence."""
+    sequence, head = divmod(part, heads.count)
+    start, length, width = starts[sequence], lengths[sequence], heads.width
+    column, stride = head * width, heads.count * width
+    floats, queries, keys = space.floats[worker], space.queries[worker], space.keys[worker]
+    keys_across, values = space.keys_across[worker], space.values[worker]
+    scores, weights = space.scores[worker], space.weights[worker]
+
+    max_code = min(math.sqrt(2**31 / width) - 1, _MAX_CODE)
+    query_step = _unpack(qkv, start, length, column, width, floats) / max_code
+    _pair_along(floats, length, 1 / query_step, queries)
+    key_step = _unpack(qkv, start, length, stride + column, width, floats) / max_code
+    _pair_along(floats, length, 1 / key_step, keys)
+    for j in range(0, length, LANES):
+        for k in range(0, keys.shape[1], LANES):
+            simd.transpose(keys, j, k, keys_across)
+    value_step = _unpack(qkv, start, length, 2 * stride + column, width, floats) / _MAX_CODE
+    _pair_down(floats, length, 1 / value_step, values)
+
+    scale, upcoming = query_step * key_step * heads.scale * LOG2_E, -width if worker else width
+    for first in range(0, length, _ROWS):
+        n_rows = min(_ROWS, length - first)
+        for j in range(0, length, LANES):
+            _multiply(queries, first, keys_across, j, width, scale, scores)
+        for i in range(n_rows):
+            _prefetch(qkv.sums, start + first + i, column + upcoming, width, stride)
+            add_bias(scores, i, length, bias, head, first + i)
+            share = _MAX_CODE / exponentiate(scores, i, length)
+            for j in range(0, length, LANES):
+                simd.store_shorts(weights, i, j // 2, load(scores, i, j) * share)
+        for k in range(0, width, LANES):
+            _multiply(weights, 0, values, k, length, value_step / _MAX_CODE, floats)
+            for i in range(n_rows):
+                x = load(floats, i, k)
+                simd.store_first(qkv.sums, start + first + i, column + k, x, width - k)
 
 
 @inlined
-def _unpack_head(qkv: Unfinished, start: int, length: int, head: int, space: Workspace) -> None:
-    width = space.n_heads * space.head_width
+def _unpack(
+    qkv: Unfinished, start: int, length: int, column: int, width: int, floats: np.ndarray
+) -> float:
+    """Finish a head into `floats`, with zeros past its width, and give the largest magnitude."""
+    squares = splat(SMALLEST_STEP)
     for i in range(length):
-        for k in range(0, space.head_width, LANES):
-            column = head * space.head_width + k
-            store(space.queries, i, k, finish(qkv, start + i, column) * space.scale)
-            store(space.keys, i, k, finish(qkv, start + i, width + column))
-            store(space.values, i, k, finish(qkv, start + i, 2 * width + column))
-    for j in range(0, length, LANES):
-        for k in range(0, space.head_width, LANES):
-            simd.transpose(space.keys, j, k, space.keys_across)
+        for k in range(0, width, LANES):
+            x = finish(qkv, start + i, column + k)
+            if k + LANES > width:
+                x = simd.first_lanes(x, width - k, 0.0)
+            store(floats, i, k, x)
+            squares = simd.maximum(squares, x * x)
+    return math.sqrt(simd.largest(squares))
+
+
+@inlined
+def _prefetch(sums: np.ndarray, row: int, column: int, width: int, stride: int) -> None:
+    """One token's query, key and value, for the head that this worker will do next."""
+    for first in range(column, column + 3 * stride, stride):
+        for k in range(first, first + width, 16):
+            simd.prefetch(sums, row, k)
+
+
+@inlined
+def _pair_along(floats: np.ndarray, length: int, factor: float, pairs: np.ndarray) -> None:
+    for i in range(length):
+        for k in range(0, floats.shape[1], LANES):
+            simd.store_shorts(pairs, i, k // 2, load(floats, i, k) * factor)
+
+
+@inlined
+def _pair_down(floats: np.ndarray, length: int, factor: float, pairs: np.ndarray) -> None:
+    for i in range(0, length, 2):
+        below = min(i + 1, length - 1)  # past the end, it meets a weight of zero
+        for k in range(0, floats.shape[1], LANES):
+            a, b = load(floats, i, k) * factor, load(floats, below, k) * factor
+            _store_woven(pairs, i // 2, k, simd.rint(a), simd.rint(b))
 
 
 @inlined
 def _multiply(
-    left: np.ndarray, row: int, right: np.ndarray, column: int, depth: int,
-    out: np.ndarray, out_row: int, out_column: int,
+    left: np.ndarray, row: int, right: np.ndarray, column: int, depth: int, scale: float,
+    out: np.ndarray,
 ) -> None:  # fmt: skip
-    """Six rows of `left` times one vector of columns of `right`."""
+    """Six rows of `left` times one vector of columns of `right`, into the first rows of `out`."""
     a = b = c = d = e = f = splat(0.0)
-    for k in range(np.uint64(depth)):
+    for k in range(np.uint64((depth + 1) // 2)):
         x = load(right, k, column)
-        a = x * simd.load_one(left, row, k) + a
-        b = x * simd.load_one(left, row + 1, k) + b
-        c = x * simd.load_one(left, row + 2, k) + c
-        d = x * simd.load_one(left, row + 3, k) + d
-        e = x * simd.load_one(left, row + 4, k) + e
-        f = x * simd.load_one(left, row + 5, k) + f
-    store(out, out_row, out_column, a)
-    store(out, out_row + 1, out_column, b)
-    store(out, out_row + 2, out_column, c)
-    store(out, out_row + 3, out_column, d)
-    store(out, out_row + 4, out_column, e)
-    store(out, out_row + 5, out_column, f)
-
-
-@inlined
-def _softmax(
-    scores: np.ndarray, row: int, length: int, bias: np.ndarray, head: int, position: int
-) -> None:
-    """In place, on base-2 scores. An empty `bias` adds nothing."""
-    origin = bias.shape[1] // 2 - position
-    peaks = splat(-1e30)
-    for j in range(0, length, LANES):
-        x = load(scores, row, j)
-        if len(bias):
-            x = simd.load_within(bias, head, origin + j) * LOG2_E + x
-        x = simd.first_lanes(x, length - j, -1e30)
-        store(scores, row, j, x)
-        peaks = simd.maximum(peaks, x)
-    peak, sums = simd.largest(peaks), splat(0.0)
-    for j in range(0, length, LANES):
-        # The floor keeps later products clear of subnormal numbers, which are very slow.
-        x = simd.exp2(simd.maximum(load(scores, row, j) - peak, -60.0))
-        store(scores, row, j, x)
-        sums = sums + x
-    share = 1 / simd.total(sums)
-    for j in range(0, length, LANES):
-        store(scores, row, j, load(scores, row, j) * share)
-
-
-@kernel
-def attend_to(
-    queries: Unfinished, table: np.ndarray, column: int, rows: np.ndarray, counts: np.ndarray,
-    bias: np.ndarray, space: Workspace, out: Quantised,
-) -> None:  # fmt: skip
-    width = space.n_heads * space.head_width
-    for query in range(len(counts)):
-        count = counts[query]
-        for head in range(space.n_heads):
-            for k in range(0, space.head_width, LANES):
-                x = finish(queries, query, head * space.head_width + k) * space.scale
-                store(space.queries, head, k, simd.first_lanes(x, space.head_width - k, 0.0))
-
-        for j in range(count):
-            row, upcoming = rows[query, j], rows[query, min(j + 3, count - 1)]
-            for head in range(space.n_heads):
-                sums = splat(0.0)
-                for k in range(0, space.head_width, LANES):
-                    at = column + head * space.head_width + k
-                    sums = simd.load_halves(table, row, at) * load(space.queries, head, k) + sums
-                    simd.prefetch(table, upcoming, at)
-                    simd.prefetch(table, row, at + width)
-                space.scores[head, j] = simd.total(sums)
-
-        for head in range(space.n_heads):
-            _softmax(space.scores, head, count, bias, head, count - 1)
-            for k in range(0, space.head_width, LANES):
-                at, sums = head * space.head_width + k, splat(0.0)
-                for j in range(count):
-                    value = simd.load_halves(table, rows[query, j], column + width + at)
-                    sums = value * simd.load_one(space.scores, head, j) + sums
-                store(space.attended, 0, at, sums)
-        quantise(space.attended, 0, out, query)
+        a = simd.add_pair_products(a, x, simd.load_one(left, row, k))
+        b = simd.add_pair_products(b, x, simd.load_one(left, row + 1, k))
+        c = simd.add_pair_products(c, x, simd.load_one(left, row + 2, k))
+        d = simd.add_pair_products(d, x, simd.load_one(left, row + 3, k))
+        e = simd.add_pair_products(e, x, simd.load_one(left, row + 4, k))
+        f = simd.add_pair_products(f, x, simd.load_one(left, row + 5, k))
+    store(out, 0, column, simd.as_floats(a) * scale)
+    store(out, 1, column, simd.as_floats(b) * scale)
+    store(out, 2, column, simd.as_floats(c) * scale)
+    store(out, 3, column, simd.as_floats(d) * scale)
+    store(out, 4, column, simd.as_floats(e) * scale)
+    store(out, 5, column, simd.as_floats(f) * scale)

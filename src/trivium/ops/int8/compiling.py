@@ -17,9 +17,9 @@ _FOLDER = str(cache_path("kernels", SOURCES))
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Callable[..., Any], *, makes_views: bool = False) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function that Python calls. It runs without the GIL."""
-    compiled = numba.njit(nogil=True, **_OPTIONS | {"_nrt": makes_views})(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     host_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _FOLDER
     with suppress(RuntimeError):  # nowhere to write
         compiled.enable_caching()

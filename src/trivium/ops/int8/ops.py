@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from trivium.ops.int8 import attention, pointwise, scratch
+from trivium.ops.int8 import attention, decoding, pointwise, scratch
 from trivium.ops.int8.products import Multiplier, Multiply
 from trivium.ops.int8.rows import Quantised, Unfinished
 from trivium.ops.int8.scratch import round_up
+from trivium.ops.int8.sharing import own_board
 from trivium.ops.int8.simd import LANES
 from trivium.ops.int8.tiles import BLOCK
 from trivium.ops.interface import Activation, Candidates, Heads, Lookup
@@ -18,10 +19,7 @@ from trivium.ops.layers import Linear, Norm
 from trivium.text.packing import Indices, Packing
 
 _EMPTY = np.zeros((0, 0), np.float32)
-_NO_PRODUCT = Unfinished(_EMPTY, _EMPTY, _EMPTY, 0)
-_NO_INPUT = Quantised(
-    np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.int32), _EMPTY, _EMPTY, _EMPTY
-)
+_NO_INPUT = Quantised(np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.int32), _EMPTY, _EMPTY)
 
 
 class _Layer(NamedTuple):
@@ -33,6 +31,8 @@ class _Layer(NamedTuple):
 
 class Int8Ops:
     """Runs one network, given what `quantise_layer` made of each of its linear layers."""
+
+    max_pass_tokens = 640
 
     def __init__(
         self,
@@ -55,10 +55,12 @@ class Int8Ops:
         n_rows, width = embedded.shape
         residual = scratch.matrix("residual", n_rows, round_up(width, BLOCK))
         residual[:, :width], residual[:, width:] = embedded.numpy(), 0
+        copy = scratch.matrix("sums", *residual.shape)
+        copy[:] = residual
         if norm is not None:
-            return self.add_norm(_NO_PRODUCT, residual, norm, into=into)
+            return self.add_norm(Unfinished(copy, _EMPTY, _EMPTY, 0), residual, norm, into=into)
         out = self._input(n_rows, into)
-        pointwise.quantise_rows(residual, _work(width), out)
+        pointwise.quantise_rows(own_board().cells, copy, out)
         return residual, out
 
     def linear(self, x: Quantised, layer: Linear) -> Unfinished:
@@ -72,27 +74,29 @@ class Int8Ops:
         out = self._input(len(product.sums), into)
         gate = product.width // 2 if gated else 0
         arguments = pointwise.SIGMOID_ARGUMENTS[activation]
-        pointwise.activate(product, *arguments, gate, _work(product.width), out)
+        pointwise.activate(own_board().cells, product, *arguments, gate, out)
         return out
 
     def add_norm(
         self, product: Unfinished, residual: np.ndarray, norm: Norm, *, into: Linear
     ) -> tuple[np.ndarray, Quantised]:
         out = self._input(len(residual), into)
-        pointwise.add_norm(product, residual, self._norms[norm], _work(residual.shape[1]), out)
+        pointwise.add_norm(own_board().cells, product, residual, self._norms[norm], out)
         return residual, out
 
     def leave(self, product: Unfinished, residual: np.ndarray, norm: Norm) -> Tensor:
         settings = self._norms[norm]._replace(pre=False)
-        pointwise.add_norm(product, residual, settings, _work(settings.width), _NO_INPUT)
+        pointwise.add_norm(own_board().cells, product, residual, settings, _NO_INPUT)
         return torch.from_numpy(residual[:, : settings.width].copy())
 
     def attend(
         self, qkv: Unfinished, packing: Packing, heads: Heads, bias: Tensor | None, *, into: Linear
     ) -> Quantised:
-        out = self._input(len(qkv.sums), into)
-        space = attention.Workspace.of(heads, packing.longest)
-        attention.attend(qkv, packing.lengths, _bias_array(bias), space, out)
+        out, board = self._input(len(qkv.sums), into), own_board()
+        space = attention.Workspace.of(heads, packing.longest, board.n_workers)
+        attention.attend(
+            board.cells, qkv, packing.starts, packing.lengths, heads, _bias_array(bias), space, out
+        )
         return out
 
     def keep_rows(
@@ -105,16 +109,14 @@ class Int8Ops:
         return kept(residual), Quantised(kept(x.codes), kept(x.levels), kept(x.ranges), *x[3:])
 
     def remember(
-        self, product: Unfinished, *, skip: int, table: np.ndarray | None, at: int
+        self, product: Unfinished, columns: range, table: np.ndarray | None, *, at: int, room: int
     ) -> np.ndarray:
-        """Tables hold float16, since decoding is limited by how fast they can be read."""
-        end = at + len(product.sums)
-        if table is None or end > len(table):
-            grown = scratch.zeros(max(end, 4 * at), product.width - skip + LANES, np.uint16)
+        if table is None or at + len(product.sums) > len(table):
+            grown = scratch.empty(room, len(columns) + 32, np.uint16)
             if table is not None:
                 grown[:at] = table[:at]
             table = grown
-        pointwise.remember(product, skip, table, at)
+        decoding.remember(product, columns.start, len(columns), table, at)
         return table
 
     def attend_to(
@@ -125,30 +127,35 @@ class Int8Ops:
         heads: Heads,
         bias: Tensor | None,
         *,
-        column: int,
         into: Linear,
     ) -> Quantised:
-        out = self._input(len(queries.sums), into)
-        space = attention.Workspace.of(heads, lookup.rows.shape[1])
-        attention.attend_to(
-            queries, table, column, lookup.rows, lookup.counts, _bias_array(bias), space, out
-        )
+        out, board = self._input(len(queries.sums), into), own_board()
+        width = round_up(max(lookup.rows.shape[1], heads.width), LANES)
+        room = scratch.matrices("scores", board.n_workers, 2 * heads.count, width)
+        decoding.attend_to(board.cells, queries, table, lookup, heads, _bias_array(bias), room, out)
         return out
 
     def best_tokens(self, logits: Unfinished, k: int) -> Candidates:
         shape = len(logits.sums), min(k, logits.width)
         scores, ids = np.empty(shape, np.float32), np.empty(shape, np.int64)
-        pointwise.best_tokens(logits, _work(logits.width), scores, ids)
+        decoding.best_tokens(own_board().cells, logits, scores, ids)
         return scores, ids
 
     def _input(self, n_rows: int, layer: Linear) -> Quantised:
         # One buffer serves all layers: kernels finish a row before they quantise it again.
         smoothing = self._layers[layer].smoothing
-        codes = scratch.matrix("codes", n_rows, smoothing.shape[1], np.uint8)
-        n_blocks = smoothing.shape[1] // BLOCK if self._short_sums else 0
-        levels = scratch.matrix("levels", n_rows, n_blocks, np.int32)
-        ranges, room = scratch.matrix("ranges", n_rows, 2), scratch.matrix("steps", n_blocks, LANES)
-        return Quantised(codes, levels, ranges, smoothing, room)
+        return Quantised(*_input_rows(n_rows, smoothing.shape[1], self._short_sums), smoothing)
+
+
+@scratch.remembered
+def _input_rows(
+    n_rows: int, width: int, short_sums: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return (
+        scratch.matrix("codes", n_rows, width, np.uint8),
+        scratch.matrix("levels", n_rows, width // BLOCK * short_sums, np.int32),
+        scratch.matrix("ranges", n_rows, 2),
+    )
 
 
 def _bind(layer: Linear, stored: dict[str, Tensor], multiplier: Multiplier) -> _Layer:
@@ -166,10 +173,6 @@ def _norm_settings(norm: Norm) -> pointwise.NormSettings:
     if norm.bias is not None:
         affine[1, :width] = norm.bias.detach().numpy()
     return pointwise.NormSettings(affine, width, norm.eps, norm.rms, norm.pre)
-
-
-def _work(width: int) -> np.ndarray:
-    return scratch.matrix("work", 1, round_up(width, BLOCK))
 
 
 def _bias_array(bias: Tensor | None) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Kernels that work on one token at a time. `work` is a scratch row as wide as the data."""
+"""Kernels that work on one token at a time. They overwrite the product that they finish."""
 
 import math
 from typing import NamedTuple
@@ -7,10 +7,17 @@ import numpy as np
 
 from trivium.ops.int8 import simd
 from trivium.ops.int8.compiling import inlined, kernel
-from trivium.ops.int8.rows import Quantised, Unfinished, finish, quantise
-from trivium.ops.int8.simd import LANES, Vector, load, splat, store
-
-LOG2_E = math.log2(math.e)
+from trivium.ops.int8.rows import (
+    Quantised,
+    Unfinished,
+    finish,
+    n_groups,
+    quantise,
+    quantise_all,
+    rows_of,
+)
+from trivium.ops.int8.sharing import shared
+from trivium.ops.int8.simd import LANES, LOG2_E, Vector, load, splat, store
 
 # A smooth activation is x * sigmoid(x * (a + b * x**2 + c * x**4)). For GELU that is a fit, within
 # 3e-5; for the others it is their definition. All zeros stands for ReLU.
@@ -32,24 +39,36 @@ class NormSettings(NamedTuple):
 
 
 @kernel
-def quantise_rows(values: np.ndarray, work: np.ndarray, out: Quantised) -> None:
-    for row in range(len(values)):
-        for k in range(0, values.shape[1], LANES):
-            store(work, 0, k, load(values, row, k))
-        quantise(work, 0, out, row)
+def quantise_rows(board: np.ndarray, values: np.ndarray, out: Quantised) -> None:
+    quantise_all(board, values, out)
 
 
 @kernel
 def activate(
-    product: Unfinished, a: float, b: float, c: float, gate: int, work: np.ndarray, out: Quantised
+    board: np.ndarray, product: Unfinished, a: float, b: float, c: float, gate: int, out: Quantised
 ) -> None:
     """`gate` is the column where the values to be gated start, or 0."""
-    for row in range(len(product.sums)):
-        for k in range(0, gate or product.width, LANES):
+    _activate(board, n_groups(product.sums), product, a, b, c, gate, out)
+
+
+@shared
+def _activate(
+    group: int, worker: int, product: Unfinished, a: float, b: float, c: float, gate: int,
+    out: Quantised,
+) -> None:  # fmt: skip
+    values, width = product.sums, gate or product.width
+    for row in rows_of(group, values):
+        # One long loop would wait on its own chain of steps; short ones overlap their turns.
+        for k in range(0, width, LANES):
             x = finish(product, row, k)
-            x = _smooth_activation(x, a, b, c) if a else simd.maximum(x, 0.0)
-            store(work, 0, k, x * finish(product, row, gate + k) if gate else x)
-        quantise(work, 0, out, row)
+            simd.store_first(values, row, k, x if a else simd.maximum(x, 0.0), width - k)
+        for k in range(0, width if a else 0, LANES):
+            simd.prefetch(values, row + 1, k)
+            x = _smooth_activation(load(values, row, k), a, b, c)
+            simd.store_first(values, row, k, x, width - k)
+        for k in range(0, gate, LANES):
+            store(values, row, k, load(values, row, k) * finish(product, row, gate + k))
+        quantise(values, row, out)
 
 
 @inlined
@@ -61,14 +80,22 @@ def _smooth_activation(x: Vector, a: float, b: float, c: float) -> Vector:
 
 @kernel
 def add_norm(
-    product: Unfinished, residual: np.ndarray, norm: NormSettings, work: np.ndarray, out: Quantised
+    board: np.ndarray, product: Unfinished, residual: np.ndarray, norm: NormSettings, out: Quantised
 ) -> None:
-    """Update `residual` in place. An empty `product` adds nothing; an empty `out` stays empty."""
-    for row in range(len(residual)):
+    """Update `residual` in place. A `product` of no width adds nothing; `out` may be empty."""
+    _add_norm(board, n_groups(residual), product, residual, norm, out)
+
+
+@shared
+def _add_norm(
+    group: int, worker: int, product: Unfinished, residual: np.ndarray, norm: NormSettings,
+    out: Quantised,
+) -> None:  # fmt: skip
+    for row in rows_of(group, residual):
         sums = splat(0.0)
         for k in range(0, norm.width, LANES):
             x = load(residual, row, k)
-            if len(product.sums):
+            if product.width:
                 x = x + finish(product, row, k)
             store(residual, row, k, x)
             sums = sums + x
@@ -76,54 +103,19 @@ def add_norm(
 
         squares = splat(0.0)
         for k in range(0, norm.width, LANES):
-            x = simd.first_lanes(load(residual, row, k) - mean, norm.width - k, 0.0)
+            simd.prefetch(product.sums, row + 1, k)
+            x = load(residual, row, k) - mean
+            if k + LANES > norm.width:
+                x = simd.first_lanes(x, norm.width - k, 0.0)
             squares = x * x + squares
         scale = 1 / np.sqrt(simd.total(squares) / norm.width + norm.eps)
 
         for k in range(0, norm.width, LANES):
+            simd.prefetch(residual, row + 1, k)
             x = (load(residual, row, k) - mean) * scale
             x = x * load(norm.affine, 0, k) + load(norm.affine, 1, k)
-            store(work, 0, k, x)
+            store(product.sums, row, k, x)
             if not norm.pre:
                 store(residual, row, k, x)
         if len(out.codes):
-            quantise(work, 0, out, row)
-
-
-@kernel
-def remember(product: Unfinished, skip: int, table: np.ndarray, at: int) -> None:
-    for row in range(len(product.sums)):
-        for k in range(0, product.width - skip, LANES):
-            simd.store_halves(table, at + row, k, finish(product, row, skip + k))
-
-
-@kernel
-def best_tokens(logits: Unfinished, work: np.ndarray, scores: np.ndarray, ids: np.ndarray) -> None:
-    """The top of each row's log-softmax, without ever writing the rest."""
-    last = scores.shape[1] - 1
-    for row in range(len(scores)):
-        for rank in range(last + 1):
-            scores[row, rank], ids[row, rank] = -np.inf, 0
-        for k in range(0, logits.width, LANES):
-            x = simd.first_lanes(finish(logits, row, k), logits.width - k, -1e30)
-            store(work, 0, k, x)
-            if simd.largest(x) > scores[row, last]:
-                for token in range(k, min(k + LANES, logits.width)):
-                    _insert(scores, ids, row, work[0, token], token)
-
-        peak, sums = scores[row, 0], splat(0.0)
-        for k in range(0, logits.width, LANES):
-            sums = sums + simd.exp2((load(work, 0, k) - peak) * LOG2_E)
-        normaliser = peak + np.log(simd.total(sums))
-        for rank in range(last + 1):
-            scores[row, rank] -= normaliser
-
-
-@inlined
-def _insert(scores: np.ndarray, ids: np.ndarray, row: int, score: float, token: int) -> None:
-    rank = scores.shape[1] - 1
-    if score > scores[row, rank]:
-        while rank and score > scores[row, rank - 1]:
-            scores[row, rank], ids[row, rank] = scores[row, rank - 1], ids[row, rank - 1]
-            rank -= 1
-        scores[row, rank], ids[row, rank] = score, token
+            quantise(product.sums, row, out)

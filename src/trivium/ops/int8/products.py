@@ -11,9 +11,9 @@ from torch import Tensor
 
 from trivium.errors import InputError
 from trivium.ops import cpu
-from trivium.ops.board import own_cells
 from trivium.ops.int8 import scratch
-from trivium.ops.int8.tiled import TILES, product_kernels
+from trivium.ops.int8.sharing import own_board
+from trivium.ops.int8.tiled import TILES, product_kernel
 
 Multiply = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Unsigned codes and their levels -> float32 sums times each output's scale (rows, outputs)."""
@@ -40,7 +40,7 @@ class TileMultiplier:
         self.name = name
         self.tile = TILES[name]
         self.short_sums = self.tile.short_sums
-        self._kernel, self._helper = product_kernels(name)
+        self._kernel = product_kernel(name)
 
     def arrange(self, codes: Tensor) -> dict[str, Tensor]:
         panels = codes.view(-1, self.tile.n_outputs, codes.shape[1] // 4, 4).transpose(1, 2)
@@ -56,7 +56,7 @@ class TileMultiplier:
 
         def multiply(codes: np.ndarray, levels: np.ndarray) -> np.ndarray:
             out = scratch.matrix("sums", len(codes), scale_row.size)
-            self._kernel(own_cells(self._helper), codes, levels, *arrays, scale_row, out)
+            self._kernel(own_board().cells, codes, levels, *arrays, scale_row, out)
             return out
 
         return multiply

@@ -6,6 +6,7 @@ import numpy as np
 
 from trivium.ops.int8 import simd
 from trivium.ops.int8.compiling import inlined
+from trivium.ops.int8.sharing import shared
 from trivium.ops.int8.short_sums import (
     MAX_INPUT_LEVEL,
     MAX_INPUT_NORM,
@@ -14,6 +15,9 @@ from trivium.ops.int8.short_sums import (
 )
 from trivium.ops.int8.simd import LANES, Vector, load, load_within, splat, store
 from trivium.ops.int8.tiles import BLOCK
+
+_GROUP = 4
+"""Rows that a worker takes at once."""
 
 
 class Quantised(NamedTuple):
@@ -27,8 +31,6 @@ class Quantised(NamedTuple):
     """(tokens, 2) The step between codes, and the value that a zero in the product stands for."""
     smoothing: np.ndarray
     """(2, inputs) The factor and the shift that the layer wants applied first."""
-    needed_steps: np.ndarray
-    """(blocks, vector) Room to work in."""
 
 
 class Unfinished(NamedTuple):
@@ -36,7 +38,7 @@ class Unfinished(NamedTuple):
     """(tokens, outputs)"""
     ranges: np.ndarray
     columns: np.ndarray
-    """(2, outputs) The sum of each output's weights, and its bias."""
+    """(2, outputs and a spare vector) The sum of each output's weights, and its bias."""
     width: int
     """Outputs before padding."""
 
@@ -44,13 +46,35 @@ class Unfinished(NamedTuple):
 @inlined
 def finish(product: Unfinished, row: int, column: int) -> Vector:
     step, low = product.ranges[row, 0], product.ranges[row, 1]
-    shift = load_within(product.columns, 0, column) * low + load_within(product.columns, 1, column)
+    shift = load(product.columns, 0, column) * low + load(product.columns, 1, column)
     return load_within(product.sums, row, column) * step + shift
 
 
 @inlined
-def quantise(values: np.ndarray, source_row: int, out: Quantised, row: int) -> None:
+def n_groups(matrix: np.ndarray) -> int:
+    return -(-len(matrix) // _GROUP)
+
+
+@inlined
+def rows_of(group: int, matrix: np.ndarray) -> range:
+    return range(group * _GROUP, min((group + 1) * _GROUP, len(matrix)))
+
+
+@inlined
+def quantise_all(board: np.ndarray, values: np.ndarray, out: Quantised) -> None:
+    _quantise_group(board, n_groups(values), values, out)
+
+
+@shared
+def _quantise_group(group: int, worker: int, values: np.ndarray, out: Quantised) -> None:
+    for row in rows_of(group, values):
+        quantise(values, row, out)
+
+
+@inlined
+def quantise(values: np.ndarray, source_row: int, out: Quantised, offset: int = 0) -> None:
     """Quantise one row of `values`, which is overwritten. Its padding must be finite."""
+    row = source_row + offset
     if out.levels.shape[1]:
         _quantise_by_lane(values, source_row, out, row)
         return
@@ -78,13 +102,13 @@ def _quantise_by_lane(values: np.ndarray, source_row: int, out: Quantised, row: 
         for_peak = simd.largest_in_lane(peaks) * (1 / 127**2)
         for_norm = simd.total_in_lane(squares) * (1 / (MAX_INPUT_NORM - ROUNDING_SLACK) ** 2)
         needed = simd.sqrt(simd.maximum(for_peak, for_norm))
-        store(out.needed_steps, block, 0, needed)
+        store(out.codes, row, block * BLOCK, needed)  # kept where its codes will go
         coarsest = simd.maximum(coarsest, needed)
 
     step = simd.largest(coarsest) / MAX_INPUT_LEVEL
     out.ranges[row, 0], out.ranges[row, 1] = step, 0.0
     for block in range(out.levels.shape[1]):
-        level = simd.ceil(load(out.needed_steps, block, 0) * (1 / step))
+        level = simd.ceil(load(out.codes, row, block * BLOCK) * (1 / step))
         level = simd.minimum(simd.maximum(level, 1.0), float(MAX_INPUT_LEVEL))
         simd.store_lanes(out.levels, row, block, level)
         factor = (1 / step) / level

@@ -4,6 +4,7 @@ A vector is two registers wide, which gives the CPU two independent chains of wo
 stores take a C-contiguous matrix, a row and a column, and check no bounds.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -16,12 +17,15 @@ from numba.extending import intrinsic, models, overload, register_model
 from trivium.ops import cpu
 
 LANES = 32 if "avx512f" in cpu.features() else 16
+LOG2_E = math.log2(math.e)
 Vector = Any
 
 INT8, INT16, INT32, INT64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _HALVES = ir.VectorType(ir.HalfType(), LANES)
 _INTS = ir.VectorType(INT32, LANES)
+_ROUNDER = _FLOATS(1.5 * 2**23)
+"""Adding this leaves the nearest integer in the low bits."""
 _FAST = ("nnan", "nsz", "contract", "reassoc")
 
 
@@ -100,13 +104,36 @@ def load(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
     return _read(builder, _FLOATS, matrix, row, column)
 
 
+def _whole_or_masked(builder: Any, count: Any) -> Any:
+    """The two arms of a branch. Masks cost much on AVX2, so they are kept for the last vector."""
+    return builder.if_else(builder.icmp_signed(">=", count, INT64(LANES)), likely=True)
+
+
 @emitted(_VECTOR)
 def load_within(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Like `load`, with zeros for what lies past the end of the row."""
     left = builder.sub(builder.extract_value(matrix.shape, 1), column)
     pointer = address(builder, matrix, row, column, _FLOATS)
-    arguments = pointer, INT32(1), _mask(builder, left), _FLOATS(None)
-    return call(builder, f"llvm.masked.load.v{LANES}f32.p0", _FLOATS, *arguments)
+    slot, name = cgutils.alloca_once(builder, _FLOATS), f"llvm.masked.load.v{LANES}f32.p0"
+    with _whole_or_masked(builder, left) as (whole, masked):
+        with whole:
+            builder.store(builder.load(pointer, align=1), slot)
+        with masked:
+            arguments = pointer, INT32(1), _mask(builder, left), _FLOATS(None)
+            builder.store(call(builder, name, _FLOATS, *arguments), slot)
+    return builder.load(slot)
+
+
+@emitted()
+def store_first(builder: Any, matrix: Any, row: Any, column: Any, vector: Any, count: Any) -> None:
+    """Like `store`, for no more than `count` lanes."""
+    pointer = address(builder, matrix, row, column, _FLOATS)
+    with _whole_or_masked(builder, count) as (whole, masked):
+        with whole:
+            builder.store(vector, pointer, align=1)
+        with masked:
+            arguments = vector, pointer, INT32(1), _mask(builder, count)
+            call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), *arguments)
 
 
 @emitted(_VECTOR)
@@ -135,6 +162,33 @@ def store_bytes(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -
     """Store values in [0, 256), rounded down."""
     whole = builder.trunc(builder.fptosi(vector, _INTS), ir.VectorType(INT8, LANES))
     _write(builder, whole, matrix, row, column)
+
+
+@emitted()
+def store_shorts(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
+    """Store the nearest 16-bit integers. In a matrix of 32-bit cells they make pairs."""
+    bits = builder.bitcast(builder.fadd(vector, _ROUNDER, flags=("contract",)), _INTS)
+    _write(builder, builder.trunc(bits, ir.VectorType(INT16, LANES)), matrix, row, column)
+
+
+@emitted(_VECTOR)
+def add_pair_products(builder: Any, totals: Any, left: Any, right: Any) -> Any:
+    """The lanes of `totals` hold 32-bit integers, and those of the others pairs of 16-bit ones."""
+    name = "llvm.x86.avx512.pmaddw.d.512" if LANES == 32 else "llvm.x86.avx2.pmadd.wd"
+    shorts = [builder.bitcast(x, ir.VectorType(INT16, 2 * LANES)) for x in (left, right)]
+    halves = []
+    for first in (0, LANES):
+        half = _INTS(list(range(first, first + LANES)))
+        operands = (builder.shuffle_vector(x, x, half) for x in shorts)
+        halves.append(call(builder, name, ir.VectorType(INT32, LANES // 2), *operands))
+    sums = builder.add(builder.bitcast(totals, _INTS), _joined(builder, halves))
+    return builder.bitcast(sums, _FLOATS)
+
+
+@emitted(_VECTOR)
+def as_floats(builder: Any, totals: Any) -> Any:
+    """The values of the integers that `add_pair_products` made."""
+    return builder.sitofp(builder.bitcast(totals, _INTS), _FLOATS)
 
 
 def weaver(width: int) -> Any:
@@ -201,6 +255,12 @@ def first_lanes(builder: Any, vector: Any, count: Any, filler: Any) -> Any:
     return builder.select(_mask(builder, count), vector, filler)
 
 
+@emitted(types.boolean)
+def any_above(builder: Any, vector: Any, limit: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered(">", vector, limit), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
 def _in_lane(combine: Callable[..., Any]) -> Any:
     """Combine the elements that share a 16-bit sum: 0 and 1 of every four, or 2 and 3."""
 
@@ -223,11 +283,10 @@ def store_lanes(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -
 
 @emitted(_VECTOR)
 def exp2(builder: Any, x: Any) -> Any:
-    """2 ** x to five digits, for x up to 126."""
-    x = call(builder, f"llvm.maxnum.v{LANES}f32", _FLOATS, x, _FLOATS(-125.0), fastmath=_FAST)
-    rounder = _FLOATS(1.5 * 2**23)  # adding this leaves the nearest integer in the low bits
-    shifted = builder.fadd(x, rounder)
-    fraction = builder.fsub(x, builder.fsub(shifted, rounder))
+    """2 ** x to five digits, for x up to 126. A floor keeps clear of slow, subnormal numbers."""
+    x = call(builder, f"llvm.maxnum.v{LANES}f32", _FLOATS, x, _FLOATS(-60.0), fastmath=_FAST)
+    shifted = builder.fadd(x, _ROUNDER)
+    fraction = builder.fsub(x, builder.fsub(shifted, _ROUNDER))
     power = _FLOATS(0.00957010)
     for coefficient in (0.05591786, 0.24024745, 0.69312181, 0.99999926):
         power = call(

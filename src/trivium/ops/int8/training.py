@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from trivium.ops.int8 import scratch, sharing
+from trivium.ops.int8 import atomics, scratch
 from trivium.ops.int8.compiling import kernel
 from trivium.ops.int8.panels import Panels, quantise_panels
 from trivium.ops.int8.rows import Quantised, quantise
@@ -16,6 +16,7 @@ from trivium.ops.int8.scratch import round_up
 from trivium.ops.int8.simd import LANES, load, load_one, store
 from trivium.ops.int8.strips import STRIP, Room, Side, gather
 from trivium.ops.int8.threads import on_every_thread
+from trivium.ops.int8.tiled import passes, stretch_ahead
 from trivium.ops.int8.tiles import BLOCK, SHORT_TILE
 
 _CODES_IN_CACHE = 200_000
@@ -39,7 +40,7 @@ def multiply(
         scratch.matrix("left levels", height, depth // BLOCK, np.int32),
         scratch.matrix("left ranges", height, 2),
     )
-    smoothing = _smoothing(left.detach() if smooth else None, depth)
+    quantised = Quantised(*rows, _smoothing(left.detach() if smooth else None, depth))
     panels = Panels.empty(depth, n_outputs, scratch.matrix)
     shifts = np.zeros_like(panels.scales)
     if bias is not None:
@@ -48,9 +49,7 @@ def multiply(
     sides, counters = (Side.of(left.T), Side.of(right)), np.zeros((1, 16), np.int64)
 
     def prepare(worker: int) -> None:
-        room = rooms[worker]
-        quantised = Quantised(*rows, smoothing, room.needed_steps)
-        _prepare(*sides, quantised, panels, shifts, smooth, room, counters)
+        _prepare(*sides, quantised, panels, shifts, smooth, rooms[worker], counters)
 
     out = torch.empty(n_rows, round_up(n_outputs, LANES))
     result = out.numpy()
@@ -79,13 +78,13 @@ def _prepare(
 ) -> None:  # fmt: skip
     n_outputs = shifts.shape[1]
     while True:
-        first = STRIP * sharing.add(counters, _STRIPS, 1)
+        first = STRIP * atomics.add(counters, _STRIPS, 1)
         if first >= n_outputs + len(rows.codes):
             return
         if first >= n_outputs:
             gather(left, first - n_outputs, room, False)
             for row in range(STRIP):
-                quantise(room.across, row, rows, first - n_outputs + row)
+                quantise(room.across, row, rows, first - n_outputs)
             continue
         gather(right, first, room, True)
         # The weights and the bias make up for what smoothing does to the inputs.
@@ -105,18 +104,18 @@ def _multiply(
     out: np.ndarray, counters: np.ndarray,
 ) -> None:  # fmt: skip
     """A part is a strip of outputs, for as many rows as stay in the second-level cache."""
-    n_passes = 1 + len(out) * codes.shape[1] // _CODES_IN_CACHE
-    stride, n_strips = -(-len(out) // (n_passes * _HEIGHT)) * _HEIGHT, shifts.shape[1] // STRIP
+    n_passes, stride = passes(len(out), codes.shape[1], _CODES_IN_CACHE, _HEIGHT)
+    n_strips = shifts.shape[1] // STRIP
     while True:
-        part = sharing.add(counters, _PARTS, 1)
+        part = atomics.add(counters, _PARTS, 1)
         if part >= n_passes * n_strips:
             return
         top, left = part // n_strips * stride, part % n_strips * STRIP
         for column in range(left, min(left + STRIP, out.shape[1]), LANES):
-            for row in range(top, min(top + stride, len(out)), _HEIGHT):
-                n, quarter = min(_HEIGHT, len(out) - row), min((row - top) // _HEIGHT, 3)
+            for tile, row in enumerate(range(top, min(top + stride, len(out)), _HEIGHT)):
+                n = min(_HEIGHT, len(out) - row)
                 for panel in range(column // _WIDTH, (column + LANES) // _WIDTH):
-                    ahead = (4 * (panel + 1) + quarter) * panels.codes.shape[1] // 4
+                    ahead = stretch_ahead(panels.codes, panel + 1, tile)
                     _tile(
                         row, n, codes, levels, panels.codes, panels.blocks, panel, panels.scales,
                         out, ahead,

@@ -38,7 +38,7 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
         **stored,
         "scales": scales,
         "smoothing": F.pad(torch.stack([1 / divisor, -mean / divisor]), (0, extra_inputs)),
-        "columns": torch.stack([totals, F.pad(bias, (0, extra_outputs))]),
+        "columns": F.pad(torch.stack([totals, F.pad(bias, (0, extra_outputs))]), (0, BLOCK)),
     }
 
 

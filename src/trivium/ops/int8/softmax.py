@@ -1,0 +1,34 @@
+"""The softmax of a row of attention scores, which are in base 2."""
+
+import numpy as np
+
+from trivium.ops.int8 import simd
+from trivium.ops.int8.compiling import inlined
+from trivium.ops.int8.simd import LANES, LOG2_E, load, splat, store
+
+
+@inlined
+def add_bias(
+    scores: np.ndarray, row: int, length: int, bias: np.ndarray, head: int, position: int
+) -> None:
+    """For the query at `position`. An empty `bias` adds nothing."""
+    origin = bias.shape[1] // 2 - position
+    for j in range(0, length if len(bias) else 0, LANES):
+        x = simd.load_within(bias, head, origin + j)
+        store(scores, row, j, x * LOG2_E + load(scores, row, j))
+
+
+@inlined
+def exponentiate(scores: np.ndarray, row: int, length: int) -> float:
+    """In place. It gives the total, which the caller divides by where that is cheapest."""
+    last = (length - 1) // LANES * LANES
+    peaks = simd.first_lanes(load(scores, row, last), length - last, -1e30)
+    store(scores, row, last, peaks)
+    for j in range(0, last, LANES):
+        peaks = simd.maximum(peaks, load(scores, row, j))
+    peak, sums = simd.largest(peaks), splat(0.0)
+    for j in range(0, length, LANES):
+        x = simd.exp2(load(scores, row, j) - peak)
+        store(scores, row, j, x)
+        sums = sums + x
+    return simd.total(sums)
