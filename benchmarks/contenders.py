@@ -1,4 +1,4 @@
-"""Each contender lives in a process of its own, so that its peak memory is its own."""
+"""Each contender lives in a process of its own, apart from the others' threads and settings."""
 
 import multiprocessing
 import os
@@ -24,9 +24,11 @@ class Work:
     n_threads: int
     sequences: list[Tokens]
     """What the network must read, for the peers."""
-    beam: int = 1
-    lone: bool = False
+    lone: bool
     """Inputs come one at a time, and each may use every core."""
+    beam: int = 1
+    references: dict[bytes, list[int]] | None = None
+    """If given, what the translation of each source's ids is forced to be."""
 
 
 class Engine(Protocol):
@@ -43,29 +45,27 @@ class Contender:
         """Convert the model, and find the engine's fastest set-up on `sample`."""
         self.engine, self.inputs, self._lone = engine, inputs, work.lone
         self.seconds = float("inf")
-        self.outputs: list[Any] = []
+        self._outputs: list[Any] = []
         folder = cache_path("benchmarks", engine.name, work.folder)
         if not (folder / "done").exists():
             folder.mkdir(parents=True, exist_ok=True)
-            with _process() as converter:
+            with own_process() as converter:
                 converter.submit(_convert, engine, work, folder).result()
             (folder / "done").touch()
-        with _process() as tuner:  # trying large batches must not count as its memory
-            self.set_up = tuner.submit(_tune, engine, work, folder, sample).result()
-        self._process = _process()
-        self._process.submit(_start, engine, work, folder, self.set_up, sample).result()
+        self._process = own_process()
+        self.set_up = self._process.submit(_tune, engine, work, folder, sample).result()
 
     def take_turn(self) -> None:
-        seconds, self.outputs = self._process.submit(_timed, self.inputs, self._lone).result()
+        seconds, self._outputs = self._process.submit(_timed, self.inputs, self._lone).result()
         self.seconds = min(self.seconds, seconds)
 
-    def finish(self) -> float | None:
-        """Stop, and give the peak memory in MB where the system tells it."""
-        with self._process:
-            return self._process.submit(_peak_megabytes).result()
+    def finish(self) -> list[Any]:
+        """Stop, and give the last turn's outputs."""
+        self._process.shutdown()
+        return self._outputs
 
 
-def _process() -> ProcessPoolExecutor:
+def own_process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
@@ -76,20 +76,17 @@ def _convert(engine: Engine, work: Work, folder: Path) -> None:
         engine.convert(work, folder)
 
 
-def _tune(engine: Engine, work: Work, folder: Path, sample: list[Any]) -> str:
-    seconds = {}
-    for name, run in engine.set_ups(work, folder):
-        run(sample[::4])
-        seconds[name] = _timed(sample, work.lone, run)[0]
-    return min(seconds, key=seconds.__getitem__)
-
-
 _chosen: list[Run] = []
 
 
-def _start(engine: Engine, work: Work, folder: Path, set_up: str, sample: list[Any]) -> None:
-    _chosen.append(next(run for name, run in engine.set_ups(work, folder) if name == set_up))
-    _chosen[0](sample)
+def _tune(engine: Engine, work: Work, folder: Path, sample: list[Any]) -> str:
+    set_ups, seconds = dict(engine.set_ups(work, folder)), {}
+    for name, run in set_ups.items():
+        run(sample[::4])
+        seconds[name] = _timed(sample, work.lone, run)[0]
+    fastest = min(seconds, key=seconds.__getitem__)
+    _chosen.append(set_ups[fastest])
+    return fastest
 
 
 def _timed(inputs: list[Any], lone: bool, run: Run | None = None) -> tuple[float, list[Any]]:
@@ -99,10 +96,3 @@ def _timed(inputs: list[Any], lone: bool, run: Run | None = None) -> tuple[float
     start = time.perf_counter()
     outputs = (run or _chosen[0])(inputs)
     return time.perf_counter() - start, outputs
-
-
-def _peak_megabytes() -> float | None:
-    status = Path("/proc/self/status")  # getrusage would include the parent's peak
-    if not status.exists():
-        return None
-    return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 1024

@@ -13,15 +13,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print("| " + " | ".join(cells) + " |", flush=True)
 
 
+def cpu_features() -> set[str]:
+    return {"avx2", "avx512_vnni", "amx_int8"}.intersection(_cpu_fields().get("flags", "").split())
+
+
 def cpu_name() -> str:
+    fields, features = _cpu_fields(), ", ".join(sorted(cpu_features()))
+    name, family = fields.get("model name", platform.processor()), fields.get("cpu family", "?")
+    return f"{name} (family {family}; {features}), {Settings().n_threads} cores"
+
+
+def _cpu_fields() -> dict[str, str]:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().partition("\n\n")[0].splitlines() if info.exists() else []
-    fields = {
-        key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)
-    }
-    features = sorted(
-        {"avx2", "avx512_vnni", "amx_int8"}.intersection(fields.get("flags", "").split())
-    )
-    name = fields.get("model name", platform.processor())
-    family = fields.get("cpu family", "?")
-    return f"{name} (family {family}; {', '.join(features)}), {Settings().n_threads} cores"
+    return {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}

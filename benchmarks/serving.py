@@ -3,8 +3,6 @@
 import argparse
 import http.client
 import json
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -12,6 +10,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.printing import cpu_name, table
+from benchmarks.server import serving
 from benchmarks.workloads import DATA, WORKLOADS
 
 
@@ -36,40 +35,33 @@ class Client:
 
 def measure(name: str, n_clients: int, seconds: float) -> list[str]:
     workload = WORKLOADS[name]
-    examples = workload.examples(DATA)
-    inputs = [given for given, _ in examples[:: len(examples) // workload.size][: workload.size]]
+    inputs, _ = workload.sample(DATA)
     predictor, task = workload.predictor(), workload.task
     predictor.warm_up()
     offline = len(inputs) / _seconds(workload.predict, predictor, inputs)
 
-    line = [sys.executable, "-m", "trivium", "serve", "--port", "0", f"--{task}", workload.model]
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = next(x for x in server.stderr or () if "http://" in x).split("//")[1].strip()
-            lone = Client(address, task)
-            extra = [
-                _seconds(lone.ask, x) - _seconds(workload.predict, predictor, [x])
-                for x in inputs[:40]
-            ]
-            numbers, started = count(), time.perf_counter()
+    with serving(task, workload.model) as address:
+        lone = Client(address, task)
+        extra = [
+            _seconds(lone.ask, x) - _seconds(workload.predict, predictor, [x]) for x in inputs[:40]
+        ]
+        numbers, started = count(), time.perf_counter()
 
-            def load(_: int) -> list[bool]:
-                client, outcomes = Client(address, task), []
-                while time.perf_counter() - started < seconds:
-                    outcomes.append(client.ask(inputs[next(numbers) % len(inputs)]))
-                return outcomes
+        def load(_: int) -> list[bool]:
+            client, outcomes = Client(address, task), []
+            while time.perf_counter() - started < seconds:
+                outcomes.append(client.ask(inputs[next(numbers) % len(inputs)]))
+            return outcomes
 
-            with ThreadPoolExecutor(n_clients) as pool:
-                running = pool.map(load, range(n_clients))
-                time.sleep(seconds / 3)
-                early = Client(address, task).megabytes()
-                outcomes = [outcome for own in running for outcome in own]
-            rate, late = (
-                len(outcomes) / (time.perf_counter() - started),
-                Client(address, task).megabytes(),
-            )
-        finally:
-            server.terminate()
+        with ThreadPoolExecutor(n_clients) as pool:
+            running = pool.map(load, range(n_clients))
+            time.sleep(seconds / 3)
+            early = Client(address, task).megabytes()
+            outcomes = [outcome for own in running for outcome in own]
+        rate, late = (
+            len(outcomes) / (time.perf_counter() - started),
+            Client(address, task).megabytes(),
+        )
     shares = f"{rate:.1f}", f"{rate / offline:.0%}", str(outcomes.count(False))
     return [name, *shares, f"{early:.0f}, {late:.0f}", f"{1000 * median(extra):.1f}"]
 

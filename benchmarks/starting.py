@@ -1,50 +1,24 @@
-"""From process start to the first result, with warm caches. Run `python -m benchmarks.starting`."""
+"""From process start to the first result, with warm caches."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
+from pathlib import Path
 
-from benchmarks.printing import cpu_name, table
+from benchmarks.commands import run_module
+from benchmarks.outcomes import Outcome
+from benchmarks.scripts import both_commands
 from benchmarks.workloads import WORKLOADS
 
-_QUESTION, _TEXT = "Who came?", "The vet came to Oslo on Monday."
-_SCRIPT = """
-import transformers
-model = transformers.AutoModelFor{kind}.from_pretrained({model!r})
-inputs = transformers.AutoTokenizer.from_pretrained({model!r})(*{texts!r}, return_tensors="pt")
-print(model{call}(**inputs))
-"""
-_CASES = {
-    "distilbert": ([_QUESTION, "--context", _TEXT], "QuestionAnswering", [_QUESTION, _TEXT], ""),
-    "tag": (["--text", _TEXT], "TokenClassification", [_TEXT], ""),
-    "greedy": (
-        ["--text", _TEXT, "--to", "fr", "--beam", "1"], "Seq2SeqLM",
-        [f"translate English to French: {_TEXT}"], ".generate",
-    ),
-}  # fmt: skip
+_TEXT = "The vet came to Oslo on Monday."
+_INPUTS = {"answer": ("Who came?", _TEXT), "tag": _TEXT.split(), "translate": _TEXT}
 
 
-def race(name: str) -> list[str]:
-    (arguments, kind, texts, call), workload = _CASES[name], WORKLOADS[name]
-    ours = ["-m", "trivium", workload.task, *arguments, "--model", workload.model]
-    theirs = ["-c", _SCRIPT.format(kind=kind, model=workload.model, texts=texts, call=call)]
-    with tempfile.TemporaryDirectory() as empty:
-        first = _seconds(ours, TRIVIUM_CACHE=empty)
-        turns = [(_seconds(ours, TRIVIUM_CACHE=empty), _seconds(theirs)) for _ in range(3)]
-    own, other = map(min, zip(*turns, strict=True))
-    return [name, f"{own:.1f}", f"{other:.1f}", f"{other / own:.2f}", f"{first:.0f}"]
-
-
-def _seconds(arguments: list[str], **settings: str) -> float:
-    environment, started = os.environ | settings | {"HF_HUB_OFFLINE": "1"}, time.perf_counter()
-    subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
-if __name__ == "__main__":
-    print(cpu_name())
-    table(
-        ["work", "Trivium, s", "transformers, s", "ratio", "very first start, s"], map(race, _CASES)
-    )
+def race(name: str, data: Path) -> Outcome:
+    workload = WORKLOADS[name]
+    with tempfile.TemporaryDirectory() as folder:
+        commands = both_commands(workload, [_INPUTS[workload.task]], Path(folder))
+        first = run_module(*commands[0], TRIVIUM_CACHE=folder)
+        settings = {"TRIVIUM_CACHE": folder, "HF_HUB_OFFLINE": "1"}
+        turns = [[run_module(*one, **settings).seconds for one in commands] for _ in range(3)]
+    print(f"Trivium's very first start, which compiles and calibrates: {first.seconds:.0f} s")
+    own, theirs = map(min, zip(*turns, strict=True))
+    return Outcome(own, theirs, "seconds", "`transformers`")

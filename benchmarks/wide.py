@@ -4,15 +4,13 @@ Each row is one command with warm caches, less the time that it takes on a trivi
 """
 
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.commands import run_module
 from benchmarks.printing import cpu_name, table
 from benchmarks.workloads import DATA
 
@@ -76,20 +74,11 @@ def measure(name: str, size: int = 3000) -> tuple[float, list[str]]:
         for n in (2, 2, size, 10 * size):
             path = Path(folder, f"{len(runs)}{file}")
             path.write_text(content(n), encoding="utf-8")
-            runs.append(_run([*command.format(path).split(), str(path)]))
+            allowed = 2 * command.startswith("check")
+            runs.append(run_module("trivium", *command.format(path).split(), path, allowed=allowed))
     (idle, _), (small, small_peak), (large, large_peak) = runs[1:]
     each, growth = 1e6 * (large - idle) / (10 * size), large / small
     return each, [name, f"{each:.0f}", f"{growth:.1f}", f"{small_peak:.0f}, {large_peak:.0f}"]
-
-
-def _run(arguments: list[str]) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
-    started, line = time.perf_counter(), [sys.executable, "-m", "trivium", *arguments]
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 2 * (arguments[0] == "check")):
-        raise RuntimeError(f"trivium {' '.join(arguments)} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from trivium.translate.data import ParallelText
 from trivium.translate.score import score_translations
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+EWT_TRAIN, EWT_DEV = "ud/en_ewt-ud-train.conllu.gz", "ud/en_ewt-ud-dev.conllu"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,16 @@ class Workload(ABC):
 
     @abstractmethod
     def score(self, gold: list[Any], results: list[Any]) -> float: ...
+
+    def sample(self, data: Path) -> tuple[list[Any], list[Any]]:
+        """Inputs and labels, spread evenly over the file."""
+        examples = self.examples(data)
+        chosen = examples[:: len(examples) // self.size][: self.size]
+        return [given for given, _ in chosen], [label for _, label in chosen]
+
+    def search(self) -> dict[str, Any]:
+        """What a peer must know about the decoding."""
+        return {}
 
     def same(self, results: list[Any], reference: list[Any]) -> float:
         return 100 * float(np.mean([a == b for a, b in zip(results, reference, strict=True)]))
@@ -91,7 +102,7 @@ class Answering(Workload):
 
 
 class Tagging(Workload):
-    task, unit, metric, min_same = "tag", "sentences", "F1", 99
+    task, unit, metric, min_same = "tag", "sentences", "F1 or UPOS", 99
 
     def examples(self, data: Path) -> list[tuple[Any, Any]]:
         file = read_word_file(TextFile(data / self.file))
@@ -113,7 +124,8 @@ class Tagging(Workload):
         return [predictor.labels.decode(np.concatenate(logits))[0] for _, logits in done]
 
     def score(self, gold: list[Any], results: list[Any]) -> float:
-        return score_tags(gold, results).f1 or 0.0
+        scores = score_tags(gold, results)
+        return scores.accuracy if scores.f1 is None else scores.f1
 
     def same(self, results: list[Any], reference: list[Any]) -> float:
         return super().same(
@@ -128,6 +140,9 @@ class Translating(Workload):
 
     def examples(self, data: Path) -> list[tuple[Any, Any]]:
         return [pair[1:] for pair in ParallelText(TextFile(data / self.file), "en", "fr")]
+
+    def search(self) -> dict[str, Any]:
+        return {"beam": self.beam}
 
     def predictor(self, precision: Any = "auto") -> Any:
         options = {"source": "en", "target": "fr", "beam": self.beam, "device": "cpu"}
@@ -167,10 +182,10 @@ class Trivium:
 _T5, _NEWS = "google-t5/t5-small", "wmt/newstest2014"
 WORKLOADS: dict[str, Workload] = {
     "distilbert": Answering(
-        "distilbert/distilbert-base-cased-distilled-squad", "squad/dev-v1.1.json.gz", 300
+        "distilbert/distilbert-base-cased-distilled-squad", "squad/dev-v1.1.json.gz", 150
     ),
-    "roberta": Answering("deepset/roberta-base-squad2", "squad/dev-v2.0.json.gz", 200),
-    "tag": Tagging("dslim/bert-base-NER", "uner/en_ewt-ud-dev.iob2", 2001),
+    "roberta": Answering("deepset/roberta-base-squad2", "squad/dev-v2.0.json.gz", 100),
+    "tag": Tagging("dslim/bert-base-NER", "uner/en_ewt-ud-dev.iob2", 667),
     "greedy": Translating(_T5, _NEWS, 1000, beam=1),
-    "beam": Translating(_T5, _NEWS, 300, beam=4),
+    "beam": Translating(_T5, _NEWS, 200, beam=4),
 }

@@ -34,8 +34,11 @@ class CTranslate2:
 
         def run(batch_size: int, sequences: list[Tokens]) -> list[list[int]]:
             sources = [[pieces[i] for i in tokens.ids.tolist()] for tokens in sequences]
+            forced = work.references and [
+                [pieces[i] for i in work.references[tokens.ids.tobytes()]] for tokens in sequences
+            ]
             results = translator.translate_batch(
-                sources, max_batch_size=batch_size, beam_size=work.beam
+                sources, forced, max_batch_size=batch_size, beam_size=work.beam
             )
             return [[ids[piece] for piece in result.hypotheses[0]] for result in results]
 

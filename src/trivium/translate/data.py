@@ -151,7 +151,7 @@ class ParallelText:
         if not self.source or not self.target:
             raise InputError(f"choose the languages of {self.data} with --from and --to")
         for number, (identifier, texts) in enumerate(read_units(self.data), 1):
-            sides = (_variety(texts, code) for code in (self.source, self.target))
+            sides = (_text_in_variety(texts, code) for code in (self.source, self.target))
             yield Pair(f"unit {identifier or number}", *sides)
 
 
@@ -170,7 +170,7 @@ def _code(language: str | None) -> str | None:
     return language and normalise(language)
 
 
-def _variety(texts: dict[str, str], asked: str) -> str:
+def _text_in_variety(texts: dict[str, str], asked: str) -> str:
     """The text in exactly this variety, or else in the same script. A plain code takes any."""
     wanted = asked.lower().replace("_", "-")
     same = [code for code in texts if language_of(code) == normalise(asked)]

@@ -53,6 +53,7 @@ class Translator(Predictor):
         self._find_route = lru_cache(maxsize=16)(partial(find_route, self.checkpoint))
         route = self._find_route(source, target)
         self.engine = load_engine(self.checkpoint, "translate", settings, decoder_trial(route))
+        self._lines_for = lru_cache(maxsize=16)(partial(LineTranslator, self.engine))
         self._follow(route, beam)
         self._glossary = None if glossary is None else Glossary.of(glossary, *route.pair)
 
@@ -69,7 +70,7 @@ class Translator(Predictor):
     def _follow(self, route: Route, beam: int | None) -> None:
         self.route, (self.source, self.target) = route, route.pair
         self.search = replace(route.search, beam=beam or route.search.beam)
-        self.lines = LineTranslator(self.engine, route, self.search)
+        self.lines = self._lines_for(route, self.search)
 
     def for_pair(self, source: str | None, target: str | None, beam: int | None = None) -> Self:
         """A translator for any of the model's pairs, which shares this one's weights."""

@@ -1,4 +1,4 @@
-"""The kernels that only a decoder needs. Its tables hold float16, since reading them is the cost."""
+"""A decoder's own kernels. Its tables hold float16, since reading them is the main cost."""
 
 import numpy as np
 

@@ -40,12 +40,6 @@ def passes(n_rows: int, depth: int, room: int, height: int) -> tuple[int, int]:
     return n_passes, -(-n_rows // (n_passes * height)) * height
 
 
-@inlined
-def stretch_ahead(panels: np.ndarray, upcoming: int, tile: int) -> int:
-    """Each of a panel's first four tiles fetches a quarter of the upcoming panel, from here."""
-    return (4 * upcoming + min(tile, 3)) * panels.shape[1] // 4
-
-
 def _shared_product(name: str) -> Callable[..., None]:
     multiply, height = TILES[name].intrinsic(), TILES[name].n_rows
 
@@ -55,10 +49,10 @@ def _shared_product(name: str) -> Callable[..., None]:
     ) -> None:  # fmt: skip
         """One panel of weights, for the rows of one pass."""
         first, panel = part // len(panels) * stride, part % len(panels)
-        upcoming = panel - 1 if worker else panel + 1
+        ahead = panel - 1 if worker else panel + 1
         for tile, row in enumerate(range(first, min(first + stride, len(codes)), height)):
-            n, ahead = min(height, len(codes) - row), stretch_ahead(panels, upcoming, tile)
-            multiply(row, n, codes, levels, panels, blocks, panel, scales, out, ahead)
+            n, turn = min(height, len(codes) - row), (ahead, tile, stride // height)
+            multiply(row, n, codes, levels, panels, blocks, panel, scales, out, *turn)
 
     multiply_part.__qualname__ = f"_{name}_product"
     return shared(multiply_part)

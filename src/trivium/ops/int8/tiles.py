@@ -40,9 +40,10 @@ class Tile:
         return self.n_registers * self.lanes
 
     def intrinsic(self) -> Any:
-        """`multiply(row, n_rows, codes, levels, panels, blocks, panel, scales, out, ahead)`.
+        """`multiply(row, n_rows, codes, levels, panels, blocks, panel, scales, out, *turn)`.
 
-        `ahead` is a byte offset into `panels`; the stretch from there is fetched meanwhile.
+        `turn` is the next panel, this tile's number, and the number of tiles. The first tiles each
+        fetch a share of that panel meanwhile.
         """
 
         @emitted()
@@ -70,7 +71,9 @@ class _Writer:
     panel: Any
     scales: Any
     out: Any
-    ahead: Any
+    next_panel: Any
+    number: Any
+    n_tiles: Any
 
     def write(self) -> None:
         builder, tile = self.builder, self.tile
@@ -81,13 +84,20 @@ class _Writer:
         for cell in cells:
             emit_prefetch(builder, address(builder, self.out, *cell, INT8), write=True)
 
-        sums = [cgutils.alloca_once_value(builder, ints(None)) for _ in cells]
         n_inputs = builder.extract_value(self.codes.shape, 1)
+        n_steps = builder.udiv(n_inputs, INT64(4))
+        sharers = call(builder, "llvm.umin.i64", INT64, self.n_tiles, INT64(4))
+        self._pace = builder.udiv(INT64(4 * tile.n_outputs), sharers)  # bytes in a step
+        number = call(builder, "llvm.umin.i64", INT64, self.number, INT64(3))
+        fetched = builder.mul(number, builder.mul(n_steps, self._pace))
+        self._share = address(builder, self.panels, self.next_panel, fetched, INT8)
+
+        sums = [cgutils.alloca_once_value(builder, ints(None)) for _ in cells]
         if tile.short_sums:
             with cgutils.for_range(builder, builder.udiv(n_inputs, INT64(BLOCK))) as loop:
                 self._add_block(sums, loop.index)
         else:
-            with cgutils.for_range(builder, builder.udiv(n_inputs, INT64(4))) as loop:
+            with cgutils.for_range(builder, n_steps) as loop:
                 self._add_step(sums, loop.index)
 
         for (row, column), slot in zip(cells, sums, strict=True):
@@ -105,8 +115,7 @@ class _Writer:
             builder.load(builder.gep(base, [INT64(i)]), align=1)
             for i in range(self.tile.n_registers)
         ]
-        ahead = builder.add(self.ahead, builder.mul(step, INT64(self.tile.n_outputs)))
-        emit_prefetch(builder, builder.gep(self.panels.data, [ahead]))
+        emit_prefetch(builder, builder.gep(self._share, [builder.mul(step, self._pace)]))
         slots = iter(sums)
         for row in self.rows:
             four = address(builder, self.codes, row, builder.mul(step, INT64(4)), INT32)

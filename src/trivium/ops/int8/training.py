@@ -16,7 +16,7 @@ from trivium.ops.int8.scratch import round_up
 from trivium.ops.int8.simd import LANES, load, load_one, store
 from trivium.ops.int8.strips import STRIP, Room, Side, gather
 from trivium.ops.int8.threads import on_every_thread
-from trivium.ops.int8.tiled import passes, stretch_ahead
+from trivium.ops.int8.tiled import passes
 from trivium.ops.int8.tiles import BLOCK, SHORT_TILE
 
 _CODES_IN_CACHE = 200_000
@@ -115,10 +115,9 @@ def _multiply(
             for tile, row in enumerate(range(top, min(top + stride, len(out)), _HEIGHT)):
                 n = min(_HEIGHT, len(out) - row)
                 for panel in range(column // _WIDTH, (column + LANES) // _WIDTH):
-                    ahead = stretch_ahead(panels.codes, panel + 1, tile)
                     _tile(
                         row, n, codes, levels, panels.codes, panels.blocks, panel, panels.scales,
-                        out, ahead,
+                        out, panel + 1, tile, stride // _HEIGHT,
                     )  # fmt: skip
                 for i in range(row, row + n):
                     x = load(out, i, column) * ranges[i, 0] + load(shifts, 0, column)
