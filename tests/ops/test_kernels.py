@@ -17,6 +17,7 @@ from trivium.ops.int8.ops import Int8Ops
 from trivium.ops.int8.products import choose_multiplier
 from trivium.ops.int8.rows import Unfinished
 from trivium.ops.int8.simd import LANES
+from trivium.ops.int8.sparse import quantise_sparse
 from trivium.ops.int8.weights import quantise_layer
 
 REFERENCE = TorchOps()
@@ -60,6 +61,22 @@ def test_activate(activation, gated):
     ops, layer = set_up(70)
     found = ops.activate(product(values), activation, gated=gated, into=layer)
     assert_within_rounding(found, REFERENCE.activate(values, activation, gated=gated, into=layer))
+
+
+@pytest.mark.parametrize(("n_inputs", "n_outputs"), [(1, 1), (70, 130), (256, 64)])
+def test_a_sparse_layer_is_exact_at_any_density(n_inputs, n_outputs):
+    layer = Linear(n_inputs, n_outputs).requires_grad_(False)
+    layer.weight.normal_(), layer.bias.normal_()
+    stored = quantise_sparse(layer)
+    rounded = stored["rows"] * stored["input_scales"].T * stored["output_scales"]
+    torch.testing.assert_close(rounded.T[:n_outputs, :n_inputs], layer.weight, atol=0.02, rtol=0)
+
+    values = torch.randn(4, n_inputs) + torch.tensor([[-100], [-1.5], [0], [10]])
+    ops = Int8Ops(layer, {"": stored}, choose_multiplier())
+    found = ops.linear(ops.activate(product(values), "relu", gated=False, into=layer), layer)
+    finished = found.sums * found.ranges[:, :1] + found.columns[1, :-128]
+    expected = values.relu() @ rounded[:n_inputs, :n_outputs] + layer.bias
+    np.testing.assert_allclose(finished[:, :n_outputs], expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("t5_style", [False, True])

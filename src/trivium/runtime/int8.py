@@ -11,9 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from trivium.files import cache
-from trivium.ops import Linear, Ops, TorchOps
+from trivium.ops import Activation, Linear, Ops, TorchOps
 from trivium.ops.int8 import scratch
 from trivium.ops.int8.products import Multiplier
+from trivium.ops.int8.sparse import MAX_DENSITY, quantise_sparse
 from trivium.ops.int8.weights import quantise_layer
 
 QuantisedLayers = dict[str, dict[str, Tensor]]
@@ -23,6 +24,14 @@ class _ObservingOps(TorchOps):
     def __init__(self) -> None:
         super().__init__()
         self.seen: dict[Linear, list[Tensor]] = defaultdict(list)
+        self.after_relu: set[Linear] = set()
+
+    def activate(
+        self, product: Tensor, activation: Activation, *, gated: bool, into: Linear
+    ) -> Tensor:
+        if activation == "relu" and not gated:
+            self.after_relu.add(into)
+        return super().activate(product, activation, gated=gated, into=into)
 
     def linear(self, x: Tensor, layer: Linear) -> Tensor:
         self.seen[layer].append(x)
@@ -35,11 +44,17 @@ def quantise(
     """`exercise` runs the float network on the calibration text."""
     observer = _ObservingOps()
     exercise(observer)
-    return {
-        name: quantise_layer(module, torch.cat(observer.seen[module]), multiplier)
-        for name, module in network.named_modules()
-        if isinstance(module, Linear)
-    }
+
+    def quantised(layer: Linear) -> dict[str, Tensor]:
+        samples = torch.cat(observer.seen[layer])
+        may_skip = (
+            multiplier.short_sums and layer in observer.after_relu
+        )  # VNNI is too fast to beat
+        if may_skip and samples.count_nonzero() <= MAX_DENSITY * samples.numel():
+            return quantise_sparse(layer)
+        return quantise_layer(layer, samples, multiplier)
+
+    return {name: quantised(x) for name, x in network.named_modules() if isinstance(x, Linear)}
 
 
 def save(path: Path, layers: QuantisedLayers) -> None:

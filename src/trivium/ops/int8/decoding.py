@@ -128,7 +128,7 @@ def _best_tokens(
         if k + LANES > logits.width:
             x = simd.first_lanes(x, logits.width - k, -1e30)
         store(finished, row, k, x)
-        if simd.any_above(x, scores[row, last]):
+        if simd.lanes_above(x, scores[row, last]):
             for token in range(k, min(k + LANES, logits.width)):
                 _insert(scores, ids, row, finished[row, token], token)
 

@@ -13,6 +13,7 @@ from trivium.ops.int8.rows import Quantised, Unfinished
 from trivium.ops.int8.scratch import round_up
 from trivium.ops.int8.sharing import own_board
 from trivium.ops.int8.simd import LANES
+from trivium.ops.int8.sparse import SparseLayer
 from trivium.ops.int8.tiles import BLOCK
 from trivium.ops.interface import Activation, Candidates, Heads, Lookup
 from trivium.ops.layers import Linear, Norm
@@ -30,7 +31,7 @@ class _Layer(NamedTuple):
 
 
 class Int8Ops:
-    """Runs one network, given what `quantise_layer` made of each of its linear layers."""
+    """Runs one network, given the quantised form of each of its linear layers."""
 
     max_pass_tokens = 640
 
@@ -42,11 +43,13 @@ class Int8Ops:
     ) -> None:
         self._short_sums = multiplier.short_sums
         self.uses_torch_threads = multiplier.uses_torch_threads
-        self._layers = {
-            module: _bind(module, quantised[name], multiplier)
-            for name, module in network.named_modules()
-            if isinstance(module, Linear)
-        }
+        self._layers: dict[Linear, _Layer] = {}
+        self._sparse: dict[Linear, SparseLayer] = {}
+        for name, module in network.named_modules():
+            if isinstance(module, Linear) and "rows" in quantised[name]:
+                self._sparse[module] = SparseLayer.of(module, quantised[name])
+            elif isinstance(module, Linear):
+                self._layers[module] = _bind(module, quantised[name], multiplier)
         self._norms = {m: _norm_settings(m) for m in network.modules() if isinstance(m, Norm)}
 
     def enter(
@@ -63,14 +66,18 @@ class Int8Ops:
         pointwise.quantise_rows(own_board().cells, copy, out)
         return residual, out
 
-    def linear(self, x: Quantised, layer: Linear) -> Unfinished:
+    def linear(self, x: Quantised | Unfinished, layer: Linear) -> Unfinished:
+        if isinstance(x, Unfinished):
+            return self._sparse[layer].multiply(x)
         bound = self._layers[layer]
         sums = bound.multiply(x.codes, x.levels)
         return Unfinished(sums, x.ranges, bound.columns, bound.n_outputs)
 
     def activate(
         self, product: Unfinished, activation: Activation, *, gated: bool, into: Linear
-    ) -> Quantised:
+    ) -> Quantised | Unfinished:
+        if into in self._sparse:
+            return product  # its own kernel applies the ReLU
         out = self._input(len(product.sums), into)
         gate = product.width // 2 if gated else 0
         arguments = pointwise.SIGMOID_ARGUMENTS[activation]

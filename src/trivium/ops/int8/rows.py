@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from trivium.ops.int8 import simd
 from trivium.ops.int8.compiling import inlined
+from trivium.ops.int8.scratch import round_up
 from trivium.ops.int8.sharing import shared
 from trivium.ops.int8.short_sums import (
     MAX_INPUT_LEVEL,
@@ -38,9 +41,16 @@ class Unfinished(NamedTuple):
     """(tokens, outputs)"""
     ranges: np.ndarray
     columns: np.ndarray
-    """(2, outputs and a spare vector) The sum of each output's weights, and its bias."""
+    """(2, outputs and a spare block) The sum of each output's weights, and its bias."""
     width: int
     """Outputs before padding."""
+
+
+def finishing_columns(totals: Tensor, bias: Tensor) -> Tensor:
+    """An `Unfinished`'s `columns`."""
+    columns = torch.zeros(2, round_up(len(bias), BLOCK) + BLOCK)
+    columns[0, : len(totals)], columns[1, : len(bias)] = totals, bias
+    return columns
 
 
 @inlined

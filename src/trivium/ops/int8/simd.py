@@ -157,6 +157,11 @@ def store_halves(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) 
     _write(builder, builder.fptrunc(vector, _HALVES), matrix, row, column)
 
 
+@emitted(_VECTOR)
+def load_bytes(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return builder.sitofp(_read(builder, ir.VectorType(INT8, LANES), matrix, row, column), _FLOATS)
+
+
 @emitted()
 def store_bytes(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
     """Store values in [0, 256), rounded down."""
@@ -255,10 +260,16 @@ def first_lanes(builder: Any, vector: Any, count: Any, filler: Any) -> Any:
     return builder.select(_mask(builder, count), vector, filler)
 
 
-@emitted(types.boolean)
-def any_above(builder: Any, vector: Any, limit: Any) -> Any:
+@emitted(types.int64)
+def lanes_above(builder: Any, vector: Any, limit: Any) -> Any:
+    """A bit for each lane."""
     bits = builder.bitcast(builder.fcmp_ordered(">", vector, limit), ir.IntType(LANES))
-    return builder.icmp_unsigned("!=", bits, bits.type(0))
+    return builder.zext(bits, INT64)
+
+
+@emitted(types.int64)
+def lowest_bit(builder: Any, bits: Any) -> Any:
+    return builder.cttz(bits, cgutils.true_bit)
 
 
 def _in_lane(combine: Callable[..., Any]) -> Any:

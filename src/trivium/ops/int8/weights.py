@@ -6,6 +6,7 @@ from torch import Tensor
 
 from trivium.ops.int8.panels import Panels
 from trivium.ops.int8.products import Multiplier
+from trivium.ops.int8.rows import finishing_columns
 from trivium.ops.int8.short_sums import SMALLEST_STEP
 from trivium.ops.int8.tiles import BLOCK
 from trivium.ops.layers import Linear
@@ -38,7 +39,7 @@ def quantise_layer(layer: Linear, samples: Tensor, multiplier: Multiplier) -> di
         **stored,
         "scales": scales,
         "smoothing": F.pad(torch.stack([1 / divisor, -mean / divisor]), (0, extra_inputs)),
-        "columns": F.pad(torch.stack([totals, F.pad(bias, (0, extra_outputs))]), (0, BLOCK)),
+        "columns": finishing_columns(totals, bias),
     }
 
 
