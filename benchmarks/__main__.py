@@ -64,7 +64,7 @@ def main() -> None:
         rows.append([work, *outcome.cells(), f"{goal_with_amx if has_amx else goal:g}"])
         print(*rows[-1], sep=", ", file=sys.stderr)
     print(f"\n## {cpu_name()}\n")
-    table(["work", "unit", "Trivium", "fastest peer", "which is", "ratio", "goal"], rows)
+    table(["work", "unit", "Trivium", "peer", "which is", "ratio", "goal"], rows)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,8 @@ def compare(
     ours = Contender(Trivium(own or workload), work, inputs, inputs[::5])
     engines, stride = (TRANSLATION_PEERS, 2) if workload.task == "translate" else (ENCODER_PEERS, 5)
     peers = [Contender(engine, work, sequences, sequences[::stride]) for engine in engines]
+    if len(peers) > 1 and not lone:  # a small sample is unkind to large batches
+        min(peers, key=lambda peer: peer.tuned_seconds).tune(sequences)
     for _ in range(_ROUNDS):
         for contender in (ours, *peers):
             contender.take_turn()

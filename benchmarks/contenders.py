@@ -53,10 +53,16 @@ class Contender:
                 converter.submit(_convert, engine, work, folder).result()
             (folder / "done").touch()
         self._process = own_process()
-        self.set_up = self._process.submit(_tune, engine, work, folder, sample).result()
+        self._process.submit(_load, engine, work, folder).result()
+        self.tune(sample)
+
+    def tune(self, sample: list[Any]) -> None:
+        self.set_up, self.tuned_seconds = self._process.submit(_tune, sample, self._lone).result()
 
     def take_turn(self) -> None:
-        seconds, self._outputs = self._process.submit(_timed, self.inputs, self._lone).result()
+        seconds, self._outputs = self._process.submit(
+            _timed, self.set_up, self.inputs, self._lone
+        ).result()
         self.seconds = min(self.seconds, seconds)
 
     def finish(self) -> list[Any]:
@@ -76,23 +82,25 @@ def _convert(engine: Engine, work: Work, folder: Path) -> None:
         engine.convert(work, folder)
 
 
-_chosen: list[Run] = []
+_set_ups: dict[str, Run] = {}
 
 
-def _tune(engine: Engine, work: Work, folder: Path, sample: list[Any]) -> str:
-    set_ups, seconds = dict(engine.set_ups(work, folder)), {}
-    for name, run in set_ups.items():
-        run(sample[::4])
-        seconds[name] = _timed(sample, work.lone, run)[0]
-    fastest = min(seconds, key=seconds.__getitem__)
-    _chosen.append(set_ups[fastest])
-    return fastest
+def _load(engine: Engine, work: Work, folder: Path) -> None:
+    _set_ups.update(engine.set_ups(work, folder))
 
 
-def _timed(inputs: list[Any], lone: bool, run: Run | None = None) -> tuple[float, list[Any]]:
+def _tune(sample: list[Any], lone: bool) -> tuple[str, float]:
+    seconds = {}
+    for name, run in _set_ups.items():
+        run(sample[::8])
+        seconds[name] = _timed(name, sample, lone)[0]
+    return min(seconds.items(), key=lambda item: item[1])
+
+
+def _timed(set_up: str, inputs: list[Any], lone: bool) -> tuple[float, list[Any]]:
     if lone:
-        seconds, outputs = zip(*(_timed([one], False, run) for one in inputs), strict=True)
+        seconds, outputs = zip(*(_timed(set_up, [one], False) for one in inputs), strict=True)
         return median(seconds), [output for [output] in outputs]
     start = time.perf_counter()
-    outputs = (run or _chosen[0])(inputs)
+    outputs = _set_ups[set_up](inputs)
     return time.perf_counter() - start, outputs

@@ -1,7 +1,7 @@
 """Each job through Python, HTTP and the command line. Run `python -m benchmarks.interfaces`.
 
 It prints the share of each wait that is not the network's, worst first. The network's part is the
-time that it kept the cores busy under Python. A command's start is left out; it has its own row.
+time in which any batch ran, under Python. A command's start is left out; it has its own row.
 """
 
 import json
@@ -71,7 +71,6 @@ def measure(name: str, texts: dict[str, str]) -> list[tuple[float, list[str]]]:
     with serving(task, workload.model) as address:
         for label, text in texts.items():
             python, network = _with_network_seconds(partial(call, text))
-            network /= predictor.engine.n_threads
             connection = HTTPConnection(address)
             waits = python, _seconds(partial(request, text)), command(text) - start
             shares = [max(1 - network / wait, 0) for wait in waits]
@@ -81,15 +80,20 @@ def measure(name: str, texts: dict[str, str]) -> list[tuple[float, list[str]]]:
 
 
 def _with_network_seconds(work: Callable[[], object]) -> tuple[float, float]:
-    spent, run = [], streams._run
+    spans, run = [], streams._run
 
     def counted(batches: Any) -> None:
-        spent.append(_seconds(partial(run, batches)))
+        started = time.perf_counter()
+        run(batches)
+        spans.append((started, time.perf_counter()))
 
     with patch.object(streams, "_run", counted):
         seconds = _seconds(work)
         time.sleep(0.05)  # the last stream hands back its result before it is counted
-    return seconds, sum(spent)
+    busy = reached = 0.0
+    for start, end in sorted(spans):
+        busy, reached = busy + max(end - max(start, reached), 0), max(reached, end)
+    return seconds, busy
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -1,7 +1,7 @@
 """The time to a tagger with 97.0 dev UPOS on English-EWT, against tuned multilingual BERT.
 
-The peer gets a little over three times Trivium's time, with its schedule fitted into that. Its
-reading of the data and its scoring are free.
+The peer gets three times Trivium's time, with its schedule fitted into that, so the ratio is only
+a bound. Its reading of the data and its scoring are free.
 """
 
 import tempfile
@@ -14,13 +14,14 @@ from benchmarks.outcomes import Outcome
 from benchmarks.peers.training import TunedTransformers, padded
 from benchmarks.training import objective_of
 from benchmarks.workloads import EWT_DEV, EWT_TRAIN
+from trivium.settings import Settings
 from trivium.training.batches import plan_epoch
+from trivium.training.machine import claimed
 from trivium.training.schedules import rate_share
 
 _GOAL = 97.0
 _RECIPE = {"layers": 8, "epochs": 1, "rate": 1.5e-4, "evaluations": 1}
-_PEER_RATE, _PEER_TIME = 1e-4, 3.1
-_PEER_SCORED_AT = (0.6, 0.8, 1.0)
+_PEER_RATE, _RATIO = 1e-4, 3
 
 
 def race(name: str, data: Path) -> Outcome:
@@ -31,25 +32,25 @@ def race(name: str, data: Path) -> Outcome:
     print(f"Trivium: {accuracy:.2f} after {own:.0f} s", flush=True)
     if accuracy < _GOAL:
         raise RuntimeError(f"the recipe did not reach {_GOAL}")
-    theirs, reached = _train_peer(data, _PEER_TIME * own)
-    return Outcome(own, theirs, "seconds", "`transformers`", is_bound=not reached)
+    allowed = _RATIO * own
+    accuracy = _peer_accuracy(data, allowed)
+    print(f"transformers: {accuracy:.2f} after {allowed:.0f} s", flush=True)
+    return Outcome(
+        own, allowed, "seconds", "`transformers`", "over" if accuracy < _GOAL else "at most"
+    )
 
 
-def _train_peer(data: Path, allowed: float) -> tuple[float, bool]:
+def _peer_accuracy(data: Path, allowed: float) -> float:
     objective, machine = objective_of("tag", data)
     plans = (plan_epoch(objective.lengths, objective.recipe, epoch) for epoch in count())
     batches = (padded("tag", objective, update[0]) for plan in plans for update in plan)
     seconds = 0.0
     with tempfile.TemporaryDirectory() as folder:
         peer = TunedTransformers("tag", objective, machine.dtype, Path(folder))
-        for share in _PEER_SCORED_AT:
-            while seconds < share * allowed:
+        with claimed(Settings("cpu")):
+            while seconds < allowed:
                 inputs, started = next(batches), time.perf_counter()
                 peer.update(inputs, _PEER_RATE * rate_share("linear", 0.1, seconds / allowed))
                 seconds += time.perf_counter() - started
-            peer.model.save_pretrained(folder)
-            accuracy = trivium.evaluate("tag", data / EWT_DEV, model=folder).accuracy
-            print(f"transformers: {accuracy:.2f} after {seconds:.0f} s", flush=True)
-            if accuracy >= _GOAL:
-                return seconds, True
-    return seconds, False
+        peer.model.save_pretrained(folder)
+        return trivium.evaluate("tag", data / EWT_DEV, model=folder, precision="fp32").accuracy

@@ -11,8 +11,8 @@ class Outcome(NamedTuple):
     unit: str
     """A rate, which ends in /s, is better high; anything else is better low."""
     peer: str
-    is_bound: bool = False
-    """The peer was stopped at `theirs`, unfinished."""
+    bound: str = ""
+    """Such as "over", where `theirs` is only a bound."""
 
     @property
     def ratio(self) -> float:
@@ -20,7 +20,7 @@ class Outcome(NamedTuple):
 
     def cells(self) -> list[str]:
         own, theirs = (f"{x:,.{int(x < 200)}f}" for x in (self.own, self.theirs))
-        over = "over " * self.is_bound
+        over = self.bound and f"{self.bound} "
         return [self.unit, own, over + theirs, self.peer, f"{over}{self.ratio:.2f}"]
 
 

@@ -51,15 +51,15 @@ def race(task: str, data: Path) -> Outcome:
         peer = TunedTransformers(task, objective, machine.dtype, Path(folder))
 
     def ours() -> None:
-        with claimed(Settings("cpu")):
-            for step, batch in enumerate(batches):
-                learner.update([batch], step=step, epoch=0, rate=_RATE)
+        for step, batch in enumerate(batches):
+            learner.update([batch], step=step, epoch=0, rate=_RATE)
 
     def theirs() -> None:
         for batch in inputs:
             peer.update(batch, _RATE)
 
-    _, *turns = ([_timed(ours), _timed(theirs)] for _ in range(1 + _ROUNDS))
+    with claimed(Settings("cpu")):  # both get its threads, and an allocator that keeps memory
+        _, *turns = ([_timed(ours), _timed(theirs)] for _ in range(1 + _ROUNDS))
     rates = sum(objective.lengths[batch].sum() for batch in batches) / np.min(turns, axis=0)
     return Outcome(*rates, "tokens/s", "`transformers`")
 

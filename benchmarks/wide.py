@@ -1,6 +1,6 @@
 """Every feature at two sizes, ten times apart. Run `python -m benchmarks.wide`.
 
-Each row is one command with warm caches, less the time that it takes on a trivial input.
+Each row is one command with warm caches. Its time for a sentence leaves the start out.
 """
 
 import json

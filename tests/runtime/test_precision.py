@@ -62,6 +62,45 @@ def test_int8_decoders_follow_fp32_whatever_the_batch(tiny, kernel, kind):
     assert list(fast.translate_many(lines)) == [fast.translate(line) for line in lines]
 
 
+@needs_int8
+@pytest.mark.parametrize("threads", [3, 20])
+def test_helpers_do_not_change_a_lone_result(tiny, threads):
+    words = [word for sentence in SENTENCES for word in sentence][:30]
+    alone, helped = (
+        trivium.Tagger(tiny("bert", "tag"), precision="int8", threads=n) for n in (1, threads)
+    )
+    for _ in range(10):
+        np.testing.assert_allclose(logits(helped, [words]), logits(alone, [words]), atol=1e-6)
+
+
+@needs_int8
+@pytest.mark.parametrize("pass_tokens", [1, 50])
+def test_sources_encoded_in_several_passes_translate_the_same(tiny, monkeypatch, pass_tokens):
+    translator = trivium.Translator(tiny("t5", "translate"), target="fr", precision="int8", beam=3)
+    lines = [" ".join(words[:n]) for words in SENTENCES for n in (1, 3, 6)]
+    expected = list(translator.translate_many(lines))
+    monkeypatch.setattr(translator.engine.ops, "max_pass_tokens", pass_tokens)
+    assert list(translator.translate_many(lines)) == expected
+
+
+@needs_int8
+@torch.no_grad()
+def test_sparse_layers_follow_fp32(tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRIVIUM_CACHE", str(tmp_path))
+    monkeypatch.setenv("TRIVIUM_INT8_KERNEL", "avx2")
+    monkeypatch.setattr("trivium.runtime.int8.MAX_DENSITY", 1)
+    exact, fast = (
+        trivium.Translator(tiny("t5", "translate"), target="fr", precision=p, device="cpu")
+        for p in ("fp32", "int8")
+    )
+    assert fast.engine.ops._sparse
+    trial = decoder_trial(exact.route)
+    expected, found = (
+        trial.logits(t.engine.network, t.engine.ops, samples("check")) for t in (exact, fast)
+    )
+    assert 0 < relative_error(found, expected) < 0.15
+
+
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 @pytest.mark.parametrize("kind", ["bert", "modernbert"])
 def test_half_precisions_follow_fp32(tiny, kind, precision):

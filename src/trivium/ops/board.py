@@ -15,9 +15,10 @@ Helper = Callable[[np.ndarray, np.ndarray, int], None]
 
 class Board:
     def __init__(self, n_workers: int = 1, on_open: Callable[[], None] = lambda: None) -> None:
-        """The owner is worker 0, and each helper has another number below `n_workers`."""
+        """The owner is worker 0, and each helper takes a number from `vacancies`."""
         self.cells = np.zeros((1, _SIZE), np.int64)
         self.n_workers = n_workers
+        self.vacancies = list(range(n_workers - 1, 0, -1))
         self.helper: Helper | None = None
         self._on_open = on_open
 

@@ -84,7 +84,7 @@ class Ops(Protocol):
     def remember(
         self, product: Product, columns: range, table: Table | None, *, at: int, room: int
     ) -> Table:
-        """Write keys and values from row `at` on. A table too small grows to `room` rows."""
+        """Write keys and values from row `at` on. A table may grow to `room` rows."""
 
     def attend_to(
         self,

@@ -109,10 +109,12 @@ class TorchOps:
     def remember(
         self, product: Tensor, columns: range, table: Tensor | None, *, at: int, room: int
     ) -> Tensor:
-        table = product.new_empty(0, len(columns)) if table is None else table
-        if at + len(product) > len(table):
-            table = torch.cat([table[:at], table.new_empty(room - at, len(columns))])
-        table[at : at + len(product)] = product[:, columns.start : columns.stop]
+        new, end = product[:, columns.start : columns.stop], at + len(product)
+        if table is None:
+            return new
+        if end > len(table):  # not to `room` at once, since unused rows take a GPU's memory too
+            table = torch.cat([table[:at], table.new_empty(end, table.shape[1])])
+        table[at:end] = new
         return table
 
     def attend_to(

@@ -2,7 +2,7 @@
 
 Callers take turns, so a long document holds up a short request for one batch at most. Small batches
 that are waiting for the same network run as one, and nothing ever waits for company. A stream
-with no batch of its own takes part of another's int8 kernels, so a lone request uses every core.
+with no batch of its own takes part of another's int8 kernels, so a lone request uses many cores.
 """
 
 import os
@@ -18,6 +18,9 @@ import torch
 
 from trivium.ops.board import Board
 from trivium.text.packing import Tokens
+
+_MAX_WORKERS = 16
+"""On one batch. Every stream keeps working memory for each of them."""
 
 T = TypeVar("T")
 Run = Callable[[list[Tokens]], Iterable[tuple[int, Any]]]
@@ -41,17 +44,14 @@ class Streams:
         self._alarm = np.zeros((1, 1), np.int64)  # calls helpers back while any batch waits
         host_threads, everyone = torch.get_num_threads(), threading.Barrier(n_streams)
 
-        self._own = threading.local()
-
-        def set_up(worker: int) -> None:
-            self._own.worker = worker
+        def set_up() -> None:
             torch.get_num_threads()  # or the thread's first operation would adopt the global count
             torch.set_num_threads(threads_each)
             torch.set_grad_enabled(False)
             everyone.wait()
 
         self._pool = ThreadPoolExecutor(n_streams, thread_name_prefix="trivium")
-        for started in [self._pool.submit(set_up, 1 + i) for i in range(n_streams)]:
+        for started in [self._pool.submit(set_up) for _ in range(n_streams)]:
             started.result()
         # The count is kept per thread, but the last one set is also the default for new threads.
         torch.set_num_threads(host_threads)
@@ -71,7 +71,10 @@ class Streams:
 
     def _serve(self) -> None:
         with self._lock:
-            taken, board = self._take(), Board(1 + self._n_streams, self._call_for_help)
+            taken, board = (
+                self._take(),
+                Board(min(self._n_streams, _MAX_WORKERS), self._call_for_help),
+            )
             self._alarm[:] = len(self._waiting)
             self._boards.append(board)
         with board:
@@ -87,9 +90,13 @@ class Streams:
 
     def _help(self) -> None:
         with self._lock:
-            board = next((board for board in self._boards if board.helper), None)
-        if board and board.helper and not self._waiting:
-            board.helper(board.cells, self._alarm, self._own.worker)
+            board = next((one for one in self._boards if one.helper and one.vacancies), None)
+            if not board or not board.helper or self._waiting:
+                return
+            worker = board.vacancies.pop()
+        board.helper(board.cells, self._alarm, worker)
+        with self._lock:
+            board.vacancies.append(worker)
 
     def _take(self) -> list[_Batch]:
         """The next caller's batch, and those of the callers after it that fit beside it."""

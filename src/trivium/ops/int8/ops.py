@@ -1,12 +1,13 @@
 """`Ops` for int8: it finds the buffers and the weights, and the kernels do the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from trivium.ops.board import Board
 from trivium.ops.int8 import attention, decoding, pointwise, scratch
 from trivium.ops.int8.products import Multiplier, Multiply
 from trivium.ops.int8.rows import Quantised, Unfinished
@@ -43,6 +44,8 @@ class Int8Ops:
     ) -> None:
         self._short_sums = multiplier.short_sums
         self.uses_torch_threads = multiplier.uses_torch_threads
+        # Helpers would spin through a library's products, in the way of its own threads.
+        self._board: Callable[[], Board] = Board if self.uses_torch_threads else own_board
         self._layers: dict[Linear, _Layer] = {}
         self._sparse: dict[Linear, SparseLayer] = {}
         for name, module in network.named_modules():
@@ -63,7 +66,7 @@ class Int8Ops:
         if norm is not None:
             return self.add_norm(Unfinished(copy, _EMPTY, _EMPTY, 0), residual, norm, into=into)
         out = self._input(n_rows, into)
-        pointwise.quantise_rows(own_board().cells, copy, out)
+        pointwise.quantise_rows(self._board().cells, copy, out)
         return residual, out
 
     def linear(self, x: Quantised | Unfinished, layer: Linear) -> Unfinished:
@@ -81,25 +84,25 @@ class Int8Ops:
         out = self._input(len(product.sums), into)
         gate = product.width // 2 if gated else 0
         arguments = pointwise.SIGMOID_ARGUMENTS[activation]
-        pointwise.activate(own_board().cells, product, *arguments, gate, out)
+        pointwise.activate(self._board().cells, product, *arguments, gate, out)
         return out
 
     def add_norm(
         self, product: Unfinished, residual: np.ndarray, norm: Norm, *, into: Linear
     ) -> tuple[np.ndarray, Quantised]:
         out = self._input(len(residual), into)
-        pointwise.add_norm(own_board().cells, product, residual, self._norms[norm], out)
+        pointwise.add_norm(self._board().cells, product, residual, self._norms[norm], out)
         return residual, out
 
     def leave(self, product: Unfinished, residual: np.ndarray, norm: Norm) -> Tensor:
         settings = self._norms[norm]._replace(pre=False)
-        pointwise.add_norm(own_board().cells, product, residual, settings, _NO_INPUT)
+        pointwise.add_norm(self._board().cells, product, residual, settings, _NO_INPUT)
         return torch.from_numpy(residual[:, : settings.width].copy())
 
     def attend(
         self, qkv: Unfinished, packing: Packing, heads: Heads, bias: Tensor | None, *, into: Linear
     ) -> Quantised:
-        out, board = self._input(len(qkv.sums), into), own_board()
+        out, board = self._input(len(qkv.sums), into), self._board()
         space = attention.Workspace.of(heads, packing.longest, board.n_workers)
         attention.attend(
             board.cells, qkv, packing.starts, packing.lengths, heads, _bias_array(bias), space, out
@@ -136,7 +139,7 @@ class Int8Ops:
         *,
         into: Linear,
     ) -> Quantised:
-        out, board = self._input(len(queries.sums), into), own_board()
+        out, board = self._input(len(queries.sums), into), self._board()
         width = round_up(max(lookup.rows.shape[1], heads.width), LANES)
         room = scratch.matrices("scores", board.n_workers, 2 * heads.count, width)
         decoding.attend_to(board.cells, queries, table, lookup, heads, _bias_array(bias), room, out)
@@ -145,7 +148,7 @@ class Int8Ops:
     def best_tokens(self, logits: Unfinished, k: int) -> Candidates:
         shape = len(logits.sums), min(k, logits.width)
         scores, ids = np.empty(shape, np.float32), np.empty(shape, np.int64)
-        decoding.best_tokens(own_board().cells, logits, scores, ids)
+        decoding.best_tokens(self._board().cells, logits, scores, ids)
         return scores, ids
 
     def _input(self, n_rows: int, layer: Linear) -> Quantised:

@@ -179,14 +179,16 @@ def store_shorts(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) 
 @emitted(_VECTOR)
 def add_pair_products(builder: Any, totals: Any, left: Any, right: Any) -> Any:
     """The lanes of `totals` hold 32-bit integers, and those of the others pairs of 16-bit ones."""
-    name = "llvm.x86.avx512.pmaddw.d.512" if LANES == 32 else "llvm.x86.avx2.pmadd.wd"
+    is_wide = "avx512bw" in cpu.features()
+    name, size = ("avx512.pmaddw.d.512", 32) if is_wide else ("avx2.pmadd.wd", 16)
     shorts = [builder.bitcast(x, ir.VectorType(INT16, 2 * LANES)) for x in (left, right)]
-    halves = []
-    for first in (0, LANES):
-        half = _INTS(list(range(first, first + LANES)))
-        operands = (builder.shuffle_vector(x, x, half) for x in shorts)
-        halves.append(call(builder, name, ir.VectorType(INT32, LANES // 2), *operands))
-    sums = builder.add(builder.bitcast(totals, _INTS), _joined(builder, halves))
+    registers = []
+    for first in range(0, 2 * LANES, size):
+        lanes = ir.VectorType(INT32, size)(list(range(first, first + size)))
+        operands = (builder.shuffle_vector(x, x, lanes) for x in shorts)
+        result = ir.VectorType(INT32, size // 2)
+        registers.append(call(builder, f"llvm.x86.{name}", result, *operands))
+    sums = builder.add(builder.bitcast(totals, _INTS), _joined(builder, registers))
     return builder.bitcast(sums, _FLOATS)
 
 
