@@ -20,7 +20,7 @@ from trivium.training.machine import claimed
 from trivium.training.schedules import rate_share
 
 _GOAL = 97.0
-_RECIPE = {"layers": 8, "epochs": 1, "rate": 1.5e-4, "evaluations": 1}
+_RECIPE = {"layers": 9, "epochs": 1, "min_steps": 0, "rate": 1.2e-4, "evaluations": 1}
 _PEER_RATE, _RATIO = 1e-4, 3
 
 

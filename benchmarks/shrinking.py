@@ -16,5 +16,5 @@ def race(name: str, data: Path) -> Outcome:
     if not (small / "curves.png").exists():
         trivium.train("tag", train, dev=dev, out=original, epochs=2, overwrite=True)
         trivium.shrink(original, train, dev=dev, out=small, overwrite=True)
-    workload = Tagging(str(original), EWT_DEV, 500)
+    workload = Tagging(str(original), EWT_DEV, 400)
     return compare(workload, data, own=replace(workload, model=str(small)))
