@@ -19,7 +19,7 @@ from trivium.translate.search import Hypothesis, SearchSettings, search
 T = TypeVar("T")
 
 LOGIT_TOLERANCE = 0.16
-_BATCH_TOKENS = 3072
+_BATCH_TOKENS = 4096
 _TRIAL_STEPS = 24
 _TRIAL_CANDIDATES = 4
 
@@ -27,7 +27,7 @@ _TRIAL_CANDIDATES = 4
 def decode(
     engine: Engine, settings: SearchSettings, jobs: Iterable[Job[T]]
 ) -> Iterator[tuple[T, list[Hypothesis]]]:
-    batch_tokens = int(_BATCH_TOKENS / settings.beam**0.5)
+    batch_tokens = int(_BATCH_TOKENS / settings.beam**0.7)
     return engine.map(_Search(engine, settings), jobs, batch_tokens=batch_tokens)
 
 

@@ -47,7 +47,7 @@ class Workspace(NamedTuple):
             (n_keys, n_pairs),
             (n_pairs, n_keys + 16),  # + 16 avoids cache set conflicts
             (n_keys // 2, width),
-            (_ROWS, n_keys),
+            (_ROWS, n_keys + LANES),
             (_ROWS, n_keys // 2),
         )
         named = zip(cls._fields, shapes, strict=True)
@@ -96,7 +96,9 @@ def _attend(
         for i in range(n_rows):
             _prefetch(qkv.sums, start + first + i, column + upcoming, width, stride)
             add_bias(scores, i, length, bias, head, first + i)
-            share = _MAX_CODE / exponentiate(scores, i, length)
+        exponentiate(scores, n_rows, length)
+        for i in range(n_rows):
+            share = scores[i, -1] * np.float32(_MAX_CODE)
             for j in range(0, length, LANES):
                 simd.store_shorts(weights, i, j // 2, load(scores, i, j) * share)
         for k in range(0, width, LANES):

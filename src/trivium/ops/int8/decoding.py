@@ -11,6 +11,8 @@ from trivium.ops.int8.softmax import add_bias, exponentiate
 from trivium.ops.interface import Heads, Lookup
 
 _HALVES_IN_LINE = 32
+_NEGLIGIBLE = np.float32(20)
+"""Logits this far below the best add about 0.01% at most to the total of a vocabulary of 50,000."""
 
 
 @kernel
@@ -27,7 +29,7 @@ def attend_to(
     board: np.ndarray, queries: Unfinished, table: np.ndarray, lookup: Lookup, heads: Heads,
     bias: np.ndarray, room: np.ndarray, out: Quantised,
 ) -> None:  # fmt: skip
-    """`room` is (workers, 2 * heads, whichever is more of keys and a head's width)."""
+    """`room` is (workers, 2 * heads, a vector more than the keys or a head's width)."""
     _attend_to(board, len(lookup.counts), queries, table, lookup, heads, bias, room, out)
 
 
@@ -58,7 +60,9 @@ def _attend_to(
 
     for head in range(n_heads):
         add_bias(scores, head, count, bias, head, count - 1)
-        share = 1 / exponentiate(scores, head, count)
+    exponentiate(scores, n_heads, count)
+    for head in range(n_heads):
+        share = scores[head, -1]
         for j in range(0, count, LANES):
             store(scores, head, j, load(scores, head, j) * share)
 
@@ -135,7 +139,9 @@ def _best_tokens(
     peak, sums = scores[row, 0], splat(0.0)
     for k in range(0, logits.width, LANES):
         simd.prefetch(finished, row - 1 if worker else row + 1, k)
-        sums = sums + simd.exp2((load(finished, row, k) - peak) * LOG2_E)
+        x = load(finished, row, k)
+        if simd.lanes_above(x, peak - _NEGLIGIBLE):
+            sums = sums + simd.exp2((x - peak) * LOG2_E)
     normaliser = peak + np.log(simd.total(sums))
     for rank in range(last + 1):
         scores[row, rank] -= normaliser

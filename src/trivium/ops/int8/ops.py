@@ -140,7 +140,7 @@ class Int8Ops:
         into: Linear,
     ) -> Quantised:
         out, board = self._input(len(queries.sums), into), self._board()
-        width = round_up(max(lookup.rows.shape[1], heads.width), LANES)
+        width = round_up(max(lookup.rows.shape[1], heads.width), LANES) + LANES
         room = scratch.matrices("scores", board.n_workers, 2 * heads.count, width)
         decoding.attend_to(board.cells, queries, table, lookup, heads, _bias_array(bias), room, out)
         return out

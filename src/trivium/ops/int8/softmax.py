@@ -1,4 +1,4 @@
-"""The softmax of a row of attention scores, which are in base 2."""
+"""The softmax of rows of attention scores, which are in base 2."""
 
 import numpy as np
 
@@ -19,16 +19,22 @@ def add_bias(
 
 
 @inlined
-def exponentiate(scores: np.ndarray, row: int, length: int) -> float:
-    """In place. It gives the total, which the caller divides by where that is cheapest."""
-    last = (length - 1) // LANES * LANES
-    peaks = simd.first_lanes(load(scores, row, last), length - last, -1e30)
-    store(scores, row, last, peaks)
-    for j in range(0, last, LANES):
-        peaks = simd.maximum(peaks, load(scores, row, j))
-    peak, sums = simd.largest(peaks), splat(0.0)
-    for j in range(0, length, LANES):
-        x = simd.exp2(load(scores, row, j) - peak)
-        store(scores, row, j, x)
-        sums = sums + x
-    return simd.total(sums)
+def exponentiate(scores: np.ndarray, n_rows: int, length: int) -> None:
+    """In place. The last column, which must be spare, gets what each row is to be multiplied by.
+
+    Each step is done for all rows before the next, so that their waits overlap.
+    """
+    last, spare = (length - 1) // LANES * LANES, scores.shape[1] - 1
+    for row in range(n_rows):
+        peaks = simd.first_lanes(load(scores, row, last), length - last, -1e30)
+        store(scores, row, last, peaks)
+        for j in range(0, last, LANES):
+            peaks = simd.maximum(peaks, load(scores, row, j))
+        scores[row, spare] = simd.largest(peaks)
+    for row in range(n_rows):
+        peak, sums = scores[row, spare], splat(0.0)
+        for j in range(0, length, LANES):
+            x = simd.exp2(load(scores, row, j) - peak)
+            store(scores, row, j, x)
+            sums = sums + x
+        scores[row, spare] = np.float32(1) / simd.total(sums)

@@ -15,7 +15,7 @@ TILES = {
     "avx-vnni": Tile(n_rows=6, n_registers=2, lanes=8),
     "avx2": SHORT_TILE,
 }
-_CODES_IN_CACHE = 400_000
+_CODES_IN_CACHE = 200_000
 """Bytes of input rows that stay in the second-level cache while the panels pass."""
 
 
@@ -26,7 +26,7 @@ def product_kernel(name: str) -> Callable[..., None]:
     def product(
         board: Any, codes: Any, levels: Any, panels: Any, blocks: Any, scales: Any, out: Any
     ) -> None:
-        n_passes, stride = passes(len(codes), codes.shape[1], _CODES_IN_CACHE, _HEIGHTS[which])
+        n_passes, stride = passes(len(codes), codes.shape[1], _HEIGHTS[which])
         n_parts = n_passes * len(panels)
         _multiply(which, board, n_parts, stride, codes, levels, panels, blocks, scales, out)
 
@@ -34,9 +34,9 @@ def product_kernel(name: str) -> Callable[..., None]:
 
 
 @inlined
-def passes(n_rows: int, depth: int, room: int, height: int) -> tuple[int, int]:
-    """The number of passes whose codes each fit in `room` bytes, and the rows in one."""
-    n_passes = 1 + n_rows * depth // room
+def passes(n_rows: int, depth: int, height: int) -> tuple[int, int]:
+    """The number of passes whose codes each fit in the cache, and the rows in one."""
+    n_passes = 1 + n_rows * depth // _CODES_IN_CACHE
     return n_passes, -(-n_rows // (n_passes * height)) * height
 
 

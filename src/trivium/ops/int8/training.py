@@ -19,8 +19,6 @@ from trivium.ops.int8.threads import on_every_thread
 from trivium.ops.int8.tiled import passes
 from trivium.ops.int8.tiles import BLOCK, SHORT_TILE
 
-_CODES_IN_CACHE = 200_000
-"""Half of what inference keeps there, since the results are finished while they are in it too."""
 _SAMPLED = np.random.default_rng(0).random(64)
 """Places among the rows. An even stride could meet the same position of every sequence."""
 _HEIGHT, _WIDTH = SHORT_TILE.n_rows, SHORT_TILE.n_outputs
@@ -104,7 +102,7 @@ def _multiply(
     out: np.ndarray, counters: np.ndarray,
 ) -> None:  # fmt: skip
     """A part is a strip of outputs, for as many rows as stay in the second-level cache."""
-    n_passes, stride = passes(len(out), codes.shape[1], _CODES_IN_CACHE, _HEIGHT)
+    n_passes, stride = passes(len(out), codes.shape[1], _HEIGHT)
     n_strips = shifts.shape[1] // STRIP
     while True:
         part = atomics.add(counters, _PARTS, 1)
