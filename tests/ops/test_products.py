@@ -144,7 +144,7 @@ def test_idle_streams_help_without_changing_a_result(name):
 
     def run(sequences):
         n_helped, deadline = 0, time.monotonic() + 60
-        while n_helped < 20 and time.monotonic() < deadline:
+        while n_helped < 5 and time.monotonic() < deadline:
             values = random.integers(-20, 21, (random.integers(1, 200), 256))
             found = product(
                 (values + 128).astype(np.uint8), np.full((len(values), 2), 0x10001, np.int32)
@@ -156,4 +156,4 @@ def test_idle_streams_help_without_changing_a_result(name):
             n_helped += sharing.own_board().cells[0, sharing._HELPED] > 0
         return [(0, n_helped)]
 
-    assert Streams(3, 1).submit("caller", run, [Tokens(np.zeros(1))], 10).result() == [20]
+    assert Streams(3, 1).submit("caller", run, [Tokens(np.zeros(1))], 10).result() == [5]

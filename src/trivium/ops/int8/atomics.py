@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 
 from trivium.ops.int8.compiling import inlined
-from trivium.ops.int8.simd import INT32, INT64, address, call, emitted
+from trivium.ops.int8.emitting import INT32, INT64, address, call, emitted
 
 _YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
 _SPINS_PER_YIELD = 256

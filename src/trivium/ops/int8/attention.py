@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from trivium.ops.int8 import scratch, simd
+from trivium.ops.int8 import narrow, scratch, simd
 from trivium.ops.int8.compiling import inlined, kernel
 from trivium.ops.int8.rows import Quantised, Unfinished, finish, quantise_all
 from trivium.ops.int8.scratch import round_up
@@ -22,7 +22,7 @@ from trivium.ops.interface import Heads
 _ROWS = 6
 """Queries handled at once: their sums fill 12 registers."""
 _MAX_CODE = 32_000.0
-_store_woven = simd.weaver(LANES)
+_store_woven = narrow.weaver(LANES)
 
 
 class Workspace(NamedTuple):
@@ -100,7 +100,7 @@ def _attend(
         for i in range(n_rows):
             share = scores[i, -1] * np.float32(_MAX_CODE)
             for j in range(0, length, LANES):
-                simd.store_shorts(weights, i, j // 2, load(scores, i, j) * share)
+                narrow.store_shorts(weights, i, j // 2, load(scores, i, j) * share)
         for k in range(0, width, LANES):
             _multiply(weights, 0, values, k, length, value_step / _MAX_CODE, floats)
             for i in range(n_rows):
@@ -136,7 +136,7 @@ def _prefetch(sums: np.ndarray, row: int, column: int, width: int, stride: int) 
 def _pair_along(floats: np.ndarray, length: int, factor: float, pairs: np.ndarray) -> None:
     for i in range(length):
         for k in range(0, floats.shape[1], LANES):
-            simd.store_shorts(pairs, i, k // 2, load(floats, i, k) * factor)
+            narrow.store_shorts(pairs, i, k // 2, load(floats, i, k) * factor)
 
 
 @inlined
@@ -157,15 +157,15 @@ def _multiply(
     a = b = c = d = e = f = splat(0.0)
     for k in range(np.uint64((depth + 1) // 2)):
         x = load(right, k, column)
-        a = simd.add_pair_products(a, x, simd.load_one(left, row, k))
-        b = simd.add_pair_products(b, x, simd.load_one(left, row + 1, k))
-        c = simd.add_pair_products(c, x, simd.load_one(left, row + 2, k))
-        d = simd.add_pair_products(d, x, simd.load_one(left, row + 3, k))
-        e = simd.add_pair_products(e, x, simd.load_one(left, row + 4, k))
-        f = simd.add_pair_products(f, x, simd.load_one(left, row + 5, k))
-    store(out, 0, column, simd.as_floats(a) * scale)
-    store(out, 1, column, simd.as_floats(b) * scale)
-    store(out, 2, column, simd.as_floats(c) * scale)
-    store(out, 3, column, simd.as_floats(d) * scale)
-    store(out, 4, column, simd.as_floats(e) * scale)
-    store(out, 5, column, simd.as_floats(f) * scale)
+        a = narrow.add_pair_products(a, x, simd.load_one(left, row, k))
+        b = narrow.add_pair_products(b, x, simd.load_one(left, row + 1, k))
+        c = narrow.add_pair_products(c, x, simd.load_one(left, row + 2, k))
+        d = narrow.add_pair_products(d, x, simd.load_one(left, row + 3, k))
+        e = narrow.add_pair_products(e, x, simd.load_one(left, row + 4, k))
+        f = narrow.add_pair_products(f, x, simd.load_one(left, row + 5, k))
+    store(out, 0, column, narrow.as_floats(a) * scale)
+    store(out, 1, column, narrow.as_floats(b) * scale)
+    store(out, 2, column, narrow.as_floats(c) * scale)
+    store(out, 3, column, narrow.as_floats(d) * scale)
+    store(out, 4, column, narrow.as_floats(e) * scale)
+    store(out, 5, column, narrow.as_floats(f) * scale)

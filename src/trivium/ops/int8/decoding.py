@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trivium.ops.int8 import simd
+from trivium.ops.int8 import narrow, simd
 from trivium.ops.int8.compiling import inlined, kernel
 from trivium.ops.int8.rows import Quantised, Unfinished, finish, quantise
 from trivium.ops.int8.sharing import shared
@@ -18,10 +18,12 @@ _NEGLIGIBLE = np.float32(20)
 @kernel
 def remember(product: Unfinished, first: int, width: int, table: np.ndarray, at: int) -> None:
     for row in range(len(product.sums)):
-        simd.store_halves(table, at + row, width, splat(0.0))  # the last head's vectors reach here
+        narrow.store_halves(
+            table, at + row, width, splat(0.0)
+        )  # the last head reads this far
         for k in range(0, width, LANES):
             simd.prefetch(product.sums, row + 2, first + k)
-            simd.store_halves(table, at + row, k, finish(product, row, first + k))
+            narrow.store_halves(table, at + row, k, finish(product, row, first + k))
 
 
 @kernel
@@ -103,8 +105,13 @@ def _four(lookup: Lookup, query: int, j: int) -> tuple[int, ...]:
 
 @inlined
 def _load(table: np.ndarray, rows: tuple[int, ...], column: int) -> tuple[Vector, ...]:
-    a, b = simd.load_halves(table, rows[0], column), simd.load_halves(table, rows[1], column)
-    return a, b, simd.load_halves(table, rows[2], column), simd.load_halves(table, rows[3], column)
+    a, b = narrow.load_halves(table, rows[0], column), narrow.load_halves(table, rows[1], column)
+    return (
+        a,
+        b,
+        narrow.load_halves(table, rows[2], column),
+        narrow.load_halves(table, rows[3], column),
+    )
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from torch import Tensor
 
-from trivium.ops.int8 import scratch, simd
+from trivium.ops.int8 import narrow, scratch, simd
 from trivium.ops.int8.compiling import inlined, kernel
 from trivium.ops.int8.short_sums import (
     MAX_INPUT_LEVEL,
@@ -21,7 +21,7 @@ from trivium.ops.int8.strips import STRIP, Room, Side, gather
 from trivium.ops.int8.tiles import BLOCK, SHORT_TILE
 
 _WIDTH = SHORT_TILE.n_outputs
-_store_woven = simd.weaver(_WIDTH)
+_store_woven = narrow.weaver(_WIDTH)
 
 
 class Panels(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from trivium.ops.int8 import simd
+from trivium.ops.int8 import narrow, simd
 from trivium.ops.int8.compiling import inlined
 from trivium.ops.int8.scratch import round_up
 from trivium.ops.int8.sharing import shared
@@ -97,7 +97,7 @@ def quantise(values: np.ndarray, source_row: int, out: Quantised, offset: int = 
     out.ranges[row, 0], out.ranges[row, 1] = step, low
     for k in range(0, out.codes.shape[1], LANES):
         code = load(values, source_row, k) * (1 / step) + (0.5 - low / step)
-        simd.store_bytes(out.codes, row, k, code)
+        narrow.store_bytes(out.codes, row, k, code)
 
 
 @inlined
@@ -120,11 +120,11 @@ def _quantise_by_lane(values: np.ndarray, source_row: int, out: Quantised, row: 
     for block in range(out.levels.shape[1]):
         level = simd.ceil(load(out.codes, row, block * BLOCK) * (1 / step))
         level = simd.minimum(simd.maximum(level, 1.0), float(MAX_INPUT_LEVEL))
-        simd.store_lanes(out.levels, row, block, level)
+        narrow.store_lanes(out.levels, row, block, level)
         factor = (1 / step) / level
         for k in range(0, BLOCK, LANES):
             at = block * BLOCK + k
-            simd.store_bytes(out.codes, row, at, load(values, source_row, at) * factor + 128.5)
+            narrow.store_bytes(out.codes, row, at, load(values, source_row, at) * factor + 128.5)
 
 
 @inlined

@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 from trivium.ops.board import CLOSED, open_board
 from trivium.ops.int8 import atomics
 from trivium.ops.int8.compiling import inlined, kernel
-from trivium.ops.int8.simd import INT64, address, emitted
+from trivium.ops.int8.emitting import INT64, address, emitted
 
 # A board's cells: parts unclaimed, parts done by helpers, the last part that a helper took, and the
 # addresses of a function and its arguments. What is polled has a cache line to itself.

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from trivium.ops.int8 import scratch, simd
+from trivium.ops.int8 import narrow, scratch, simd
 from trivium.ops.int8.compiling import inlined, kernel
 from trivium.ops.int8.rows import Unfinished, finish, finishing_columns
 from trivium.ops.int8.sharing import own_board, shared
@@ -78,10 +78,10 @@ def _multiply_row(
         for i in range(n_positive):
             place = places[worker, i]
             value = simd.load_one(x.sums, row, place)
-            a = simd.load_bytes(layer.rows, place, k) * value + a
-            b = simd.load_bytes(layer.rows, place, k + LANES) * value + b
-            c = simd.load_bytes(layer.rows, place, k + 2 * LANES) * value + c
-            d = simd.load_bytes(layer.rows, place, k + 3 * LANES) * value + d
+            a = narrow.load_bytes(layer.rows, place, k) * value + a
+            b = narrow.load_bytes(layer.rows, place, k + LANES) * value + b
+            c = narrow.load_bytes(layer.rows, place, k + 2 * LANES) * value + c
+            d = narrow.load_bytes(layer.rows, place, k + 3 * LANES) * value + d
             simd.prefetch(layer.rows, place, k + 8 * LANES)
         for j, sums in enumerate((a, b, c, d)):
             store(out, row, k + j * LANES, sums * load(layer.output_scales, 0, k + j * LANES))

@@ -11,7 +11,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from trivium.ops.int8.simd import (
+from trivium.ops.int8.emitting import (
     INT8,
     INT16,
     INT32,
@@ -82,7 +82,7 @@ class _Writer:
         columns = [builder.add(first, INT64(i * tile.lanes)) for i in range(tile.n_registers)]
         cells = [(row, column) for row in self.rows for column in columns]
         for cell in cells:
-            emit_prefetch(builder, address(builder, self.out, *cell, INT8), write=True)
+            emit_prefetch(builder, address(builder, self.out, *cell, INT8), to_write=True)
 
         n_inputs = builder.extract_value(self.codes.shape, 1)
         n_steps = builder.udiv(n_inputs, INT64(4))
