@@ -18,9 +18,7 @@ _NEGLIGIBLE = np.float32(20)
 @kernel
 def remember(product: Unfinished, first: int, width: int, table: np.ndarray, at: int) -> None:
     for row in range(len(product.sums)):
-        narrow.store_halves(
-            table, at + row, width, splat(0.0)
-        )  # the last head reads this far
+        narrow.store_halves(table, at + row, width, splat(0.0))  # the last head reads this far
         for k in range(0, width, LANES):
             simd.prefetch(product.sums, row + 2, first + k)
             narrow.store_halves(table, at + row, k, finish(product, row, first + k))
@@ -73,12 +71,8 @@ def _attend_to(
         for head in range(n_heads):
             first = (n_heads + head) * width
             _prefetch(table, upcoming, first, width)
-            wa, wb, wc, wd = (
-                scores[head, j],
-                scores[head, j + 1],
-                scores[head, j + 2],
-                scores[head, j + 3],
-            )
+            wa, wb = scores[head, j], scores[head, j + 1]
+            wc, wd = scores[head, j + 2], scores[head, j + 3]
             for k in range(0, width, LANES):
                 a, b, c, d = _load(table, rows, first + k)
                 sums = load(by_head, head, k) if j else splat(0.0)
@@ -106,12 +100,8 @@ def _four(lookup: Lookup, query: int, j: int) -> tuple[int, ...]:
 @inlined
 def _load(table: np.ndarray, rows: tuple[int, ...], column: int) -> tuple[Vector, ...]:
     a, b = narrow.load_halves(table, rows[0], column), narrow.load_halves(table, rows[1], column)
-    return (
-        a,
-        b,
-        narrow.load_halves(table, rows[2], column),
-        narrow.load_halves(table, rows[3], column),
-    )
+    c, d = narrow.load_halves(table, rows[2], column), narrow.load_halves(table, rows[3], column)
+    return a, b, c, d
 
 
 @inlined

@@ -122,7 +122,7 @@ class Int8Ops:
         self, product: Unfinished, columns: range, table: np.ndarray | None, *, at: int, room: int
     ) -> np.ndarray:
         if table is None or at + len(product.sums) > len(table):
-            grown = scratch.empty(room, len(columns) + 32, np.uint16)
+            grown = scratch.empty(room, len(columns) + 32, np.uint16)  # a line to spare
             if table is not None:
                 grown[:at] = table[:at]
             table = grown
