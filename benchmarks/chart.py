@@ -16,7 +16,7 @@ def draw() -> None:
     bars = axes.barh([row[0] for row in rows], ratios, color="#2f6f9f", height=0.7)
     axes.bar_label(bars, [f"{row[5]}× {row[4]}" for row in rows], padding=4, fontsize=8.5)
     axes.axvline(1, color="white", linewidth=1)
-    axes.set(xlim=(0, 1.35 * max(ratios)), ylim=(len(rows) - 0.4, -0.6))
+    axes.set(xlim=(0, 1.5 * max(ratios)), ylim=(len(rows) - 0.4, -0.6))
     axes.set_xlabel("times as fast as the peer named, or times less memory")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(_DOCS / "images/speed.png", dpi=110)
