@@ -47,9 +47,7 @@ def quantise(
 
     def quantised(layer: Linear) -> dict[str, Tensor]:
         samples = torch.cat(observer.seen[layer])
-        may_skip = (
-            multiplier.short_sums and layer in observer.after_relu
-        )  # VNNI is too fast to beat
+        may_skip = multiplier.short_sums and layer in observer.after_relu  # timed only on AVX2
         if may_skip and samples.count_nonzero() <= MAX_DENSITY * samples.numel():
             return quantise_sparse(layer)
         return quantise_layer(layer, samples, multiplier)

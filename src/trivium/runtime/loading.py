@@ -172,6 +172,6 @@ class _Loader:
             )
             int8.save(entry, layers)
         network = self._network(skip=list(layers))
-        for module in network.modules():  # PyTorch's own way to a child is 5% of a decoding step
+        for module in network.modules():  # PyTorch's own way to a child is slow for decoding
             vars(module).update(module.named_children())
         return network, Int8Ops(network, layers, multiplier)

@@ -71,10 +71,8 @@ class Streams:
 
     def _serve(self) -> None:
         with self._lock:
-            taken, board = (
-                self._take(),
-                Board(min(self._n_streams, _MAX_WORKERS), self._call_for_help),
-            )
+            taken = self._take()
+            board = Board(min(self._n_streams, _MAX_WORKERS), self._call_for_help)
             self._alarm[:] = len(self._waiting)
             self._boards.append(board)
         with board:

@@ -13,24 +13,24 @@ _YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
 _SPINS_PER_YIELD = 256
 
 
-def _cell(builder: Any, cells: Any, index: Any) -> Any:
+def cell(builder: Any, cells: Any, index: Any) -> Any:
     return address(builder, cells, INT64(0), index, INT64)
 
 
 @emitted(types.int64)
 def peek(builder: Any, cells: Any, index: Any) -> Any:
-    return builder.load_atomic(_cell(builder, cells, index), "acquire", 8)
+    return builder.load_atomic(cell(builder, cells, index), "acquire", 8)
 
 
 @emitted(types.int64)
 def add(builder: Any, cells: Any, index: Any, amount: Any) -> Any:
     """Gives what the cell held before."""
-    return builder.atomic_rmw("add", _cell(builder, cells, index), amount, "seq_cst")
+    return builder.atomic_rmw("add", cell(builder, cells, index), amount, "seq_cst")
 
 
 @emitted(types.int64)
 def _exchange(builder: Any, cells: Any, index: Any, expected: Any, new: Any) -> Any:
-    outcome = builder.cmpxchg(_cell(builder, cells, index), expected, new, "seq_cst")
+    outcome = builder.cmpxchg(cell(builder, cells, index), expected, new, "seq_cst")
     return builder.extract_value(outcome, 0)
 
 

@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 from trivium.ops.board import CLOSED, open_board
 from trivium.ops.int8 import atomics
 from trivium.ops.int8.compiling import inlined, kernel
-from trivium.ops.int8.emitting import INT64, address, emitted
+from trivium.ops.int8.emitting import INT64, emitted
 
 # A board's cells: parts unclaimed, parts done by helpers, the last part that a helper took, and the
 # addresses of a function and its arguments. What is polled has a cache line to itself.
@@ -60,13 +60,10 @@ def _help(board: np.ndarray, alarm: np.ndarray, worker: int) -> None:
 own_board = partial(open_board, _help)
 
 
-def _cell(builder: Any, board: Any, index: int) -> Any:
-    return address(builder, board, INT64(0), INT64(index), INT64)
-
-
 @emitted()
 def _do_posted(builder: Any, board: Any, part: Any, worker: Any) -> None:
-    function, arguments = (builder.load(_cell(builder, board, i)) for i in (_FUNCTION, _ARGUMENTS))
+    cells = (atomics.cell(builder, board, INT64(i)) for i in (_FUNCTION, _ARGUMENTS))
+    function, arguments = map(builder.load, cells)
     builder.call(builder.inttoptr(function, _POSTED.as_pointer()), [arguments, part, worker])
 
 
@@ -92,7 +89,8 @@ def _poster(do_part: Any) -> Any:
 
             cells = context.make_array(board)(context, builder, values[0])
             for index, pointer in ((_FUNCTION, entry), (_ARGUMENTS, kept)):
-                builder.store(builder.ptrtoint(pointer, INT64), _cell(builder, cells, index))
+                cell = atomics.cell(builder, cells, INT64(index))
+                builder.store(builder.ptrtoint(pointer, INT64), cell)
             return context.get_dummy_value()
 
         return types.void(board, arguments), generate

@@ -1,4 +1,4 @@
-"""The layer after a ReLU whose outputs are nearly all zero, as T5's are (Li et al. 2023).
+"""The layer after a ReLU whose outputs are nearly all zero, as T5's are.
 
 Only the weights of the other inputs are read, and those inputs stay floats.
 """
@@ -20,7 +20,7 @@ from trivium.ops.int8.tiles import BLOCK
 from trivium.ops.layers import Linear
 
 MAX_DENSITY = 1 / 8
-"""On AVX2 a weight takes five times as long here as in a tile."""
+"""An estimate of where a tile becomes faster. At 5%, this takes half of its time on AVX2."""
 
 
 class SparseLayer(NamedTuple):
